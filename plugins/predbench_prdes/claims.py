@@ -1,12 +1,12 @@
 """What the clustered-priors paper says, beside our own values."""
 
 import tomllib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
-from predbench import Claim, Results, ScenarioResult
+from predbench import Claim, RunScenarios, ScenarioResult
 
 from .methods import CLUSTERED
 from .methods.clustered import cluster_size
@@ -16,7 +16,7 @@ PRINTED = 1e-4  # one unit in the last printed place
 CLOSE = 0.01  # relative; the paper does not describe Table 2's numerical method
 
 
-def claims(run: Callable[..., Results]) -> Iterator[Claim]:
+def claims(run: RunScenarios) -> Iterator[Claim]:
     published = tomllib.loads(Path(__file__).with_name("published.toml").read_text("utf-8"))
     for r, size in published["cluster_sizes"]:
         yield Claim.near(CLUSTERED, f"Table 1: cluster size at r = {r:g}", size, cluster_size(r), 0)

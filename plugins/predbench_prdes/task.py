@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -103,7 +103,7 @@ class PrdeTask(predbench.Task):
 
         return figures(scenario, style)
 
-    def claims(self, run: Callable[..., predbench.Results]) -> Iterable[predbench.Claim]:
+    def claims(self, run: predbench.RunScenarios) -> Iterable[predbench.Claim]:
         from .claims import claims
 
         return claims(run)

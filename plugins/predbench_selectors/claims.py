@@ -1,10 +1,10 @@
 """What the tempering paper says, as checks on our own runs."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
-from predbench import Claim, Results, ScenarioResult
+from predbench import Claim, RunScenarios, ScenarioResult
 
 from .methods import TEMPERING
 from .rates import fit_rate
@@ -24,7 +24,7 @@ CPS_REGIMES = {
 }
 
 
-def claims(run: Callable[..., Results]) -> Iterator[Claim]:
+def claims(run: RunScenarios) -> Iterator[Claim]:
     simulated = run(*REGIMES, methods=PAPERS).scenarios
     for name, regimes in REGIMES.items():
         yield from _simulation(simulated[name], regimes)
@@ -67,12 +67,12 @@ def _thresholds(scenario: ScenarioResult) -> Iterator[Claim]:
     """A metric's trend is its log-log slope between the two largest n."""
     cases = scenario.cases[-2:]
     ranges = {"vanishes": (-np.inf, -0.1), "stays": (-0.05, 0.05), "grows": (0.1, np.inf)}
-    for method in scenario.view["methods"]:
-        gamma = method["options"]["gamma"]
+    for method in scenario.methods:
+        gamma = scenario.options(method)["gamma"]
         fates = dict.fromkeys(("bvm_tv", "bvm_wasserstein"), "vanishes" if gamma < 1 else "stays")
         fates["mle_gap"] = "vanishes" if gamma < 0.5 else "stays" if gamma == 0.5 else "grows"
         for metric, fate in fates.items():
-            means = [case.of(method["label"], metric).mean() for case in cases]
+            means = [case.of(method, metric).mean() for case in cases]
             trend = np.log(means[1] / means[0]) / np.log(cases[1].data["n"] / cases[0].data["n"])
             yield Claim(
                 TEMPERING, f"α = n^-{gamma:g}: slope of {metric} in n", fate, trend, *ranges[fate]

@@ -50,7 +50,7 @@ def _finite_risk(trial: Any) -> None:
 
 
 def _global_minimum(trial: Any) -> None:
-    loss = as_loss(trial.method.apply_one(trial.task.inputs(trial.data), trial.rng()))
+    loss = as_loss(trial.output())
     if loss is None or loss.grid is not None:
         return
     low, high = trial.data.spectrum.span

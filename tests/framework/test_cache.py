@@ -106,7 +106,7 @@ def test_options_files_and_versions(run, study, write, monkeypatch):
     assert "options changed" in run.said
     assert alphas(run.results, "reads") == {10}
 
-    from predbench.running import sources
+    from predbench.caching import sources
 
     real = sources.library_version
     monkeypatch.setattr(

@@ -5,8 +5,8 @@ import json
 import pytest
 
 import predbench
-from predbench.ranking.boards import render
-from predbench.tables import with_error
+from predbench.contracts.tables import with_error
+from predbench.report.boards import render
 from predbench_selectors import selector
 
 ODD = ["<b>x</b>", "a_b%", "=1+1", "$a|b$ \\input{x}"]

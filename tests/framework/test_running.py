@@ -88,7 +88,7 @@ def test_what_methods_print_stays_out_of_the_table(cli, study):
 
 
 def test_shared_work_is_charged_to_every_method(monkeypatch):
-    from predbench.clock import clock
+    from predbench.contracts.clock import clock
 
     ticks = [0.0]
     monkeypatch.setattr("time.perf_counter", lambda: ticks[0])

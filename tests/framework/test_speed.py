@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from predbench import speed
+from predbench.developing import speed
 
 BASE = {"a.time_x": 1.0, "b.time_x": 1.0, "c.time_x": math.nan}
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import click
 
-from ..errors import InputError
+from ..contracts.errors import InputError
 from . import developing, reading, running
 
 
@@ -18,7 +18,7 @@ class _Commands(click.Group):
     """The core's commands, and then the plugins'."""
 
     def _plugins(self, ctx: click.Context) -> Any:
-        from ..registry import Registry
+        from ..registry.discovery import Registry
 
         if "commands" not in ctx.meta:
             ctx.meta["commands"] = Registry().commands

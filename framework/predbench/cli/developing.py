@@ -16,8 +16,8 @@ from . import options
 @options.plugin
 def list_(kind: str | None, plugins: tuple[str]) -> None:
     """Show what the plugins provide."""
-    from ..listing import clashes, listing
-    from ..registry import Registry
+    from ..developing.listing import clashes, listing
+    from ..registry.discovery import Registry
 
     registry = Registry(plugins)
     click.echo("\n\n".join(table.render() for table in listing(registry, kind)))
@@ -33,7 +33,7 @@ def new(kind: str, name: str, task: str) -> None:
 
     KIND is a task, such as selector or prde, or the word scenario.
     """
-    from ..scaffold import new_package, new_scenario
+    from ..developing.scaffold import new_package, new_scenario
 
     if kind == "scenario":
         path = new_scenario(task, name)
@@ -55,8 +55,8 @@ def check(ctx: click.Context, names: tuple[str], plugins: tuple[str], examples: 
 
     Without NAME: the methods of the plugin files or, with none of those, every method.
     """
-    from ..conformance import findings
-    from ..registry import Registry
+    from ..developing.conformance import findings
+    from ..registry.discovery import Registry
 
     failed = False
     for finding in findings(names, Registry(plugins), examples):
@@ -89,7 +89,7 @@ def speed_compare(
 
     Exit code: 0, nothing; 1, a regression; 2, bad input; 3, a build or a benchmark failed.
     """
-    from ..speed import compare_commits
+    from ..developing.speed import compare_commits
 
     text, code = compare_commits(base, head, bench, factor)
     click.echo(text)
@@ -102,7 +102,7 @@ def speed_compare(
 @click.pass_context
 def history(ctx: click.Context, commits: str, bench: str | None) -> None:
     """Measure a range of commits, such as main~10..main, and build asv's site."""
-    from ..speed import build_history
+    from ..developing.speed import build_history
 
     text, code = build_history(commits, bench)
     click.echo(text)
@@ -113,7 +113,7 @@ def history(ctx: click.Context, commits: str, bench: str | None) -> None:
 @click.argument("environment", type=Path)
 def lend(environment: Path) -> None:
     """Let one of asv's environments import this one's packages."""
-    from ..speed import lend_packages
+    from ..developing.speed import lend_packages
 
     lend_packages(environment)
 

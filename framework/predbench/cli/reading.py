@@ -17,8 +17,8 @@ from . import options
 @options.style
 def leaderboard(folder: str, metric: str | None, standings: bool, style: str) -> None:
     """Print a stored run's leaderboards."""
-    from ..ranking.boards import render, render_standings
-    from ..results import load
+    from ..api.results import load
+    from ..report.boards import render, render_standings
 
     click.echo((render_standings if standings else render)(load(folder), metric, style))
 
@@ -28,8 +28,8 @@ def leaderboard(folder: str, metric: str | None, standings: bool, style: str) ->
 @click.option("--parquet", type=Path, metavar="FILE", help="Write this file in place of CSV.")
 def export(folder: str, parquet: Path | None) -> None:
     """Print every stored value as CSV."""
-    from ..export import write_csv, write_parquet
-    from ..results import load
+    from ..api.results import load
+    from ..report.export import write_csv, write_parquet
 
     if parquet:
         write_parquet(load(folder), parquet)
@@ -43,7 +43,7 @@ def export(folder: str, parquet: Path | None) -> None:
 @options.jobs
 def report(folder: str, plugins: tuple[str], jobs: int | None) -> None:
     """Write a stored run's report.html and figures."""
-    from ..registry import Registry
+    from ..registry.discovery import Registry
     from ..report.page import write_report
     from ..store.folder import RunFolder
 
@@ -62,8 +62,8 @@ def compare(ctx: click.Context, before: str, after: str, style: str) -> None:
 
     Exits with 1 if anything that both runs hold changed, for better or worse.
     """
+    from ..contracts.tables import RECORD_FORMATS
     from ..ranking.changes import changes, changes_table
-    from ..tables import RECORD_FORMATS
 
     found = changes(before, after)
     if style in RECORD_FORMATS:

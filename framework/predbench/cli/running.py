@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from ..limits import DEFAULT_CAP, DEFAULT_TIMEOUT
+from ..contracts.limits import DEFAULT_CAP, DEFAULT_TIMEOUT
 from . import options
 
 RESUME = "; what was finished is stored, and the same command does the rest"
@@ -50,9 +50,9 @@ def run(
     SCENARIO is a bundled name, a file or a folder; none means every bundled one. Only what the run
     folder lacks is computed.
     """
-    from ..ranking.boards import render
-    from ..ranking.failures import failure_table
-    from ..running.runner import run
+    from ..api.runner import run
+    from ..report.boards import render
+    from ..report.failures import failure_table
 
     ctx.meta["advice"] = RESUME
     results = run(*scenarios, methods=methods or None, report=not no_report, **rest)
@@ -77,8 +77,8 @@ def replay(ctx: click.Context, **arguments: Any) -> None:
     import faulthandler
     import traceback
 
-    from ..errors import InputError
-    from ..running.replaying import replay
+    from ..api.replaying import replay
+    from ..contracts.errors import InputError
 
     faulthandler.enable(sys.__stderr__ or 2)
     try:
@@ -104,8 +104,8 @@ def reproduce(ctx: click.Context, style: str, no_report: bool, **rest: Any) -> N
 
     A claim that differs is a finding, and does not change the exit code.
     """
-    from ..claims import claims_tables, gather
-    from ..tables import RECORD_FORMATS
+    from ..api.reproduction import claims_tables, gather
+    from ..contracts.tables import RECORD_FORMATS
 
     ctx.meta["advice"] = RESUME
     claims, ok = gather(report=not no_report, **rest)

@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..naming import MISSING, OK, SECONDS, SKIPPED
-from ..results import CaseResult, MetricInfo, ScenarioResult
+from ..contracts.results import CaseResult, MetricInfo, ScenarioResult
+from ..contracts.statuses import MISSING, OK, SECONDS, SKIPPED
 
 LEVEL = 0.95
 ROUNDING = 1e-12  # relative differences below this are arithmetic, not merit

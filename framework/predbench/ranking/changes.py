@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from ..errors import InputError
-from ..naming import OK, SECONDS
-from ..results import CaseResult, MetricInfo, Results, load
-from ..tables import Table, rounded
+from ..api.results import Results, load
+from ..contracts.errors import InputError
+from ..contracts.results import CaseResult, MetricInfo
+from ..contracts.statuses import OK, SECONDS
+from ..contracts.tables import Table, rounded
 from .cases import mean_and_se, spread, t_quantile
 
 if TYPE_CHECKING:

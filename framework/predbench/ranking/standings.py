@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from typing import Any
 
-from ..results import Results, ScenarioResult
-from ..tables import Table
+from ..api.results import Results
+from ..contracts.results import ScenarioResult
+from ..contracts.tables import Table
 from .cases import rank
 
 RULE = (

@@ -1,1 +1,1 @@
-"""report.html and its figures."""
+"""Results as tables, figures, a page and an export."""

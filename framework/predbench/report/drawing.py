@@ -12,13 +12,14 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from ..errors import one_line
-from ..notes import log
-from ..registry import Registry
-from ..results import Results, read_scenario_result
+from ..api.results import Results
+from ..contracts.errors import one_line
+from ..contracts.logs import log
+from ..contracts.streams import digest
+from ..contracts.task import Task
+from ..registry.discovery import Registry
 from ..store.folder import RunFolder
-from ..streams import digest
-from ..task import Task
+from ..store.reading import read_scenario_result
 
 FOLDER = "figures"
 INDEX = "index.json"
@@ -80,8 +81,8 @@ def _map(work: list[Any], registry: Registry, jobs: int | None) -> Iterable[tupl
 
 
 def _draw(store: RunFolder, name: str, task: Task | None, labels: list[str]) -> tuple[Drawn, str]:
+    from ..contracts.style import Style
     from .figures import common_figures
-    from .style import Style
 
     scenario, style, drawn = read_scenario_result(store, name), Style(labels), []
     with style.settings(), warnings.catch_warnings(action="ignore"):

@@ -10,10 +10,10 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import FixedLocator, FuncFormatter
 
-from ..ranking.boards import reference_entry
+from ..contracts.results import ScenarioResult
+from ..contracts.style import MAX_PANELS, Style, panels, tick_text
 from ..ranking.cases import Entry, rank
-from ..results import ScenarioResult
-from .style import MAX_PANELS, Style, panels, tick_text
+from .boards import reference_entry
 
 OFF_SCALE = 300  # times the typical value; beyond that, a point is shown at its panel's edge
 

@@ -9,16 +9,17 @@ from typing import Any
 
 import jinja2
 
-from ..errors import one_line
-from ..notes import log
-from ..ranking.boards import LEGEND, case_table
-from ..ranking.failures import failure_table
+from ..api.results import Results, load
+from ..contracts.errors import one_line
+from ..contracts.logs import log
+from ..contracts.results import ScenarioResult
+from ..contracts.tables import Table
 from ..ranking.standings import standings_tables
-from ..registry import Registry
-from ..results import Results, ScenarioResult, load
+from ..registry.discovery import Registry
 from ..store.shards import write_whole
-from ..tables import Table
+from .boards import LEGEND, case_table
 from .drawing import FOLDER, Drawn, draw_all
+from .failures import failure_table
 
 MAX_TABLES = 200  # of one scenario
 

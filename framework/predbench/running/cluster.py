@@ -11,10 +11,10 @@ from concurrent.futures import CancelledError
 from contextlib import suppress
 from typing import Any
 
-from ..errors import InputError, one_line
-from ..notes import log
+from ..caching.snapshot import Source
+from ..contracts.errors import InputError, one_line
+from ..contracts.logs import log
 from .slot import Fault, Slot, Terms, default_memory
-from .snapshot import Source
 from .worker import Done, Payload, Unit
 
 _slots: dict[tuple[str, int], Slot] = {}  # on a Dask worker: by run and thread
@@ -86,7 +86,7 @@ class _Job:
 
 def _require(libraries: Mapping[str, str]) -> None:
     """Refuse to compute under other versions than the stored rows will be credited to."""
-    from .sources import Sources, library_version
+    from ..caching.sources import Sources, library_version
 
     core = Sources().core()
     for part, wanted in libraries.items():

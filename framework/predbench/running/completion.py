@@ -9,11 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from ..limits import MAX_EVALUATIONS
-from ..naming import MISSING, OK, SKIPPED, TIMEOUT
-from ..notes import log
-from ..results import ScenarioResult, read_scenario_result
+from ..contracts.limits import MAX_EVALUATIONS
+from ..contracts.logs import log
+from ..contracts.results import ScenarioResult
+from ..contracts.statuses import MISSING, OK, SKIPPED, TIMEOUT
 from ..store.folder import RunFolder
+from ..store.reading import read_scenario_result
 from .plan import Plan
 
 
@@ -62,6 +63,11 @@ class Completion:
         if not self.first:
             return statuses
         self.first = False
+        for plan in self.plans:
+            for one, status in zip(plan.scenario.cases, statuses[plan.scenario.name], strict=True):
+                for row, method in enumerate(plan.methods):
+                    if not plan.scenario.task.applies(method, one.source):
+                        status[row] = OK
         pairs = [
             (case, status)
             for name, each in found.items()

@@ -3,7 +3,7 @@
 from functools import lru_cache
 from typing import Any
 
-from ..errors import InputError, one_line
+from ..contracts.errors import InputError, one_line
 from ..store.shards import Writer
 from .progress import progress
 from .schedule import Job, Schedule

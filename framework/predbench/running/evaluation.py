@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..clock import DRAWING, clock
-from ..errors import Invalid, Skip, one_line
-from ..method import Method
-from ..naming import CRASH, ERROR, INVALID, OK, SKIPPED
-from ..streams import DATA, Stream
-from ..task import Bounded, Metric, Task
+from ..contracts.clock import DRAWING, clock
+from ..contracts.errors import Invalid, Skip, one_line
+from ..contracts.method import Method
+from ..contracts.statuses import CRASH, ERROR, INVALID, OK, SKIPPED
+from ..contracts.streams import DATA, Stream
+from ..contracts.task import Bounded, Metric, Task
 
 PROBES = 5  # a case's first replications, which are evaluated singly
 BATCH = 32  # batches never cross a multiple of this, so they do not depend on the schedule
@@ -40,8 +40,8 @@ def status_of(error: BaseException) -> int:
 class Replicate:
     """One replication's data, with a guard on what methods see."""
 
-    def __init__(self, task: Task, source: Any, rng: np.random.Generator) -> None:
-        self.data = task.draw(source, rng)
+    def __init__(self, task: Task, data: Any) -> None:
+        self.data = data
         self.inputs = task.inputs(self.data)
         self.arrays = [each for each in self.inputs if isinstance(each, np.ndarray)]
         for each in self.arrays:
@@ -68,6 +68,7 @@ class Evaluator:
         seed: str,
     ) -> None:
         self.task, self.source, self.metrics, self.entrants = task, source, metrics, entrants
+        self.fixed = task.fixed_datasets(source)
         self.data_stream = Stream(seed, DATA)
         self.streams = [
             Stream(seed, each.label) if each and each.random else None for each in entrants
@@ -75,7 +76,9 @@ class Evaluator:
 
     def draw(self, replication: int) -> Replicate:
         clock.begin(DRAWING, replication)
-        return Replicate(self.task, self.source, self.data_stream(replication))
+        if self.fixed is not None:
+            return Replicate(self.task, self.fixed[replication])
+        return Replicate(self.task, self.task.draw(self.source, self.data_stream(replication)))
 
     def rng(self, entrant: int, replication: int) -> np.random.Generator | None:
         stream = self.streams[entrant]
@@ -90,7 +93,8 @@ class Evaluator:
             return Row(entrant, replication, OK, scores=_numbers(scores))
         rng = self.rng(entrant, replication)
         start = clock.now()
-        output = method.apply_one(replicate.inputs, rng)
+        arguments = self.task.arguments(method, replicate.data, replicate.inputs)
+        output = method.apply_one(arguments, rng)
         return self._score(entrant, replication, replicate, output, start)
 
     def _score(

@@ -13,15 +13,15 @@ from typing import Any
 
 import cloudpickle
 
-from ..errors import InputError, located, one_line
-from ..method import Method
-from ..naming import SECONDS
-from ..notes import log
-from ..registry import Registry
-from ..scenario import Scenario
-from ..streams import digest
-from ..validation import plain
-from .sources import Sources
+from ..caching.sources import Sources
+from ..cases.scenario import Scenario
+from ..contracts.errors import InputError, located, one_line
+from ..contracts.logs import log
+from ..contracts.method import Method
+from ..contracts.statuses import SECONDS
+from ..contracts.streams import digest
+from ..contracts.validation import plain
+from ..registry.discovery import Registry
 from .worker import Payload
 
 Parts = dict[str, str]  # named digests of all that a stored value depends on
@@ -40,7 +40,7 @@ def entrants_of(
         chosen = []
         for each in asked:
             if isinstance(each, Method):
-                chosen += [each] if each.task == scenario.task.name else []
+                chosen += filter(None, [registry.entrant(scenario.task.name, each)])
             elif listed := [m for m in own if m.label == each] or [
                 m for m in own if m.name == each
             ]:
@@ -140,7 +140,9 @@ class Plan:
             cases.append(
                 {"id": number, "axes": case.axes, "data": case.data, "seed": case.seed}
                 | {
-                    "replications": scenario.replications,
+                    "replications": len(scenario.task.fixed_datasets(case.source) or ())
+                    or scenario.replications,
+                    "model": case.model,
                     "note": scenario.task.describe(case.source),
                 }
             )

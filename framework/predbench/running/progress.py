@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from ..notes import log
+from ..contracts.logs import log
 
 LINE_SECONDS = 15
 

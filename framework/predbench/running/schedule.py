@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..clock import DRAWING
-from ..naming import CRASH, GIVEN_UP, MISSING, SKIPPED, TIMEOUT
+from ..contracts.clock import DRAWING
+from ..contracts.statuses import CRASH, GIVEN_UP, MISSING, SKIPPED, TIMEOUT
 from ..store.rows import Rows
 from .evaluation import BATCH, PROBES, Row
 from .slot import Fault

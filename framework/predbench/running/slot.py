@@ -17,10 +17,10 @@ from typing import Any, NamedTuple
 import psutil
 from loky import BrokenProcessPool, ProcessPoolExecutor
 
-from ..clock import DRAWING, SINCE
-from ..naming import CRASH, TIMEOUT
+from ..caching.snapshot import Source
+from ..contracts.clock import DRAWING, SINCE
+from ..contracts.statuses import CRASH, TIMEOUT
 from . import worker
-from .snapshot import Source
 from .worker import Done, Payload, Unit
 
 POLL_SECONDS = 0.05

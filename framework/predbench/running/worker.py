@@ -17,11 +17,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..clock import DRAWING, clock
-from ..errors import one_line
-from ..naming import ERROR
+from ..caching import snapshot
+from ..contracts.clock import DRAWING, clock
+from ..contracts.errors import one_line
+from ..contracts.statuses import ERROR
 from ..store.rows import Rows
-from . import snapshot
 from .evaluation import Evaluator, Row
 
 

@@ -12,8 +12,8 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError
-from ..notes import log
+from ..contracts.errors import InputError
+from ..contracts.logs import log
 from .shards import Writer, write_whole
 
 FORMAT = 1

@@ -17,8 +17,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ..errors import InputError, one_line
-from ..naming import STATUSES
+from ..contracts.errors import InputError, one_line
+from ..contracts.statuses import STATUSES
 from .rows import Rows
 
 FLUSH_SECONDS = 0.5

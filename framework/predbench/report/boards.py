@@ -5,11 +5,13 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from ..naming import MISSING, SECONDS, axis_text
-from ..results import CaseResult, MetricInfo, Results, ScenarioResult
-from ..tables import RECORD_FORMATS, Table, duration, rounded, with_error
-from .cases import Entry, rank, summarise
-from .standings import standings, standings_tables
+from ..api.results import Results
+from ..contracts.axes import axis_text
+from ..contracts.results import CaseResult, MetricInfo, ScenarioResult
+from ..contracts.statuses import MISSING, SECONDS
+from ..contracts.tables import RECORD_FORMATS, Table, duration, rounded, with_error
+from ..ranking.cases import Entry, rank, summarise
+from ..ranking.standings import standings, standings_tables
 
 LEGEND = (
     "± is one Monte Carlo standard error. Intervals are 95% for all of a case's pairs at once;"

@@ -3,50 +3,19 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from .registry import Registry
-from .results import Results
-from .running.runner import run
-from .tables import Table, rounded, to_json
+from ..api.results import Results
+from ..contracts.claims import Claim
+from ..contracts.tables import Table, rounded, to_json
+from ..registry.discovery import Registry
+from .runner import run
 
 if TYPE_CHECKING:
     import pandas as pd
 
 CLAIMS = "claims.json"
-
-
-@dataclass(frozen=True)
-class Claim:
-    """A published value or statement.
-
-    It agrees if `ours` lies in [`low`, `high`] or, where that is a word, equals `published`.
-    """
-
-    source: str
-    claim: str
-    published: str
-    ours: float | str
-    low: float = -math.inf
-    high: float = math.inf
-
-    @classmethod
-    def near(
-        cls, source: str, claim: str, published: float, ours: float, tolerance: float
-    ) -> Claim:
-        return cls(
-            source, claim, f"{published:.6g}", ours, published - tolerance, published + tolerance
-        )
-
-    def record(self) -> dict[str, Any]:
-        if isinstance(self.ours, str):
-            agrees, numbers = self.ours == self.published, {"low": math.nan, "high": math.nan}
-        else:
-            agrees = self.low <= self.ours <= self.high
-            numbers = {key: float(getattr(self, key)) for key in ("ours", "low", "high")}
-        return vars(self) | numbers | {"verdict": "agrees" if agrees else "differs"}
 
 
 def gather(out: str | Path, report: bool = True, **settings: Any) -> tuple[list[Claim], bool]:
@@ -63,7 +32,7 @@ def gather(out: str | Path, report: bool = True, **settings: Any) -> tuple[list[
             to_json([each.record() for each in claims]), encoding="utf-8"
         )
         if report:
-            from .report.page import write_report
+            from ..report.page import write_report
 
             write_report(Path(out), registry, settings.get("jobs"), extra=claims_tables(claims))
     return claims, all(each.ok for each in runs)

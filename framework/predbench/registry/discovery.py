@@ -2,70 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+import sys
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from importlib import metadata
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import pluggy
 
-from .errors import InputError, one_line, suggestion
-from .hooks import Hooks
-from .notes import log
+from ..contracts.errors import InputError, located, one_line, suggestion
+from ..contracts.hooks import Hooks
+from ..contracts.logs import log
+from .catalog import Catalog, Origin
 
 if TYPE_CHECKING:
     import click
 
-    from .method import Method
-    from .task import Metric, Process, Task
-
-T = TypeVar("T")
-
-
-class Origin(NamedTuple):
-    """Where a plugin comes from: a distribution, or a file."""
-
-    package: str
-    version: str = ""
-    file: Path | None = None
-
-    def __str__(self) -> str:
-        return f"{self.package} {self.version}".strip()
-
-
-class Catalog(Generic[T]):
-    """Things of one kind by name. A name that two plugins claim is an error when it is used."""
-
-    def __init__(self, kind: str, entries: Iterable[tuple[str, T, Origin]]) -> None:
-        self.kind = kind
-        self.entries: dict[str, list[tuple[T, Origin]]] = {}
-        for name, item, origin in entries:
-            rivals = self.entries.setdefault(name, [])
-            if all(item is not other for other, _ in rivals):
-                rivals.append((item, origin))
-
-    def __contains__(self, name: object) -> bool:
-        return name in self.entries
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(sorted(self.entries))
-
-    def __getitem__(self, name: str) -> T:
-        if name not in self.entries:
-            raise InputError(f"unknown {self.kind} '{name}'; {suggestion(name, self.entries)}")
-        rivals = self.entries[name]
-        if len(rivals) > 1:
-            origins = " and ".join(str(origin.file or origin) for _, origin in rivals)
-            raise InputError(f"the {self.kind} '{name}' is provided by both {origins}; rename one")
-        return rivals[0][0]
-
-    def get(self, name: str) -> T | None:
-        return self[name] if name in self.entries else None
-
-    def values(self) -> list[T]:
-        return [self[name] for name in self]
+    from ..contracts.method import Method
+    from ..contracts.task import Metric, Model, Process, Task
 
 
 class Registry:
@@ -75,6 +31,7 @@ class Registry:
         self.failures: dict[str, str] = {}
         self._plugins: list[tuple[pluggy.PluginManager, Any, str]] = []
         self._found: dict[str, list[tuple[Any, Origin]]] = {}
+        self._methods: dict[str, Catalog[Method]] = {}
         self.files = list(dict.fromkeys(Path(each).resolve() for each in files))
         for point in sorted(metadata.entry_points(group="predbench"), key=lambda p: p.value):
             self._load(point.load, point.dist, f"{point.name} ({point.value})")
@@ -106,7 +63,7 @@ class Registry:
             found = self._found[kind] = []
             for manager, source, title in self._plugins:
                 try:
-                    items = _provided(manager, kind)
+                    items = _provided(manager, kind, expected)
                     for item in items:
                         if not isinstance(item, expected):
                             raise TypeError(f"predbench_{kind} returned {item!r}, not one of those")
@@ -122,7 +79,7 @@ class Registry:
 
     @cached_property
     def tasks(self) -> Catalog[Task]:
-        from .task import Task
+        from ..contracts.task import Task
 
         return Catalog("task", ((x.name, x, o) for x, o in self._collect("tasks", Task)))
 
@@ -139,17 +96,53 @@ class Registry:
         return Catalog("command", ((x.name, x, o) for x, o in found))
 
     def methods(self, task: str) -> Catalog[Method]:
-        from .method import Method
+        from ..contracts.method import Method
 
-        return self._of_task("method", "methods", Method, task)
+        if task not in self._methods:
+            entries = []
+            for method, origin in self._collect("methods", Method):
+                if entrant := self.entrant(task, method):
+                    entries.append((entrant.name, entrant, origin))
+            self._methods[task] = Catalog("method", entries)
+        return self._methods[task]
+
+    def entrant(self, task: str, method: Method) -> Method | None:
+        """The method as it competes in `task`, if it belongs there or the task adopts it."""
+        if method.task == task:
+            return method
+        return self.tasks[task].adopt(method) if task in self.tasks else None
+
+    def models(self, task: str) -> Catalog[Model]:
+        """The plugins' models, and those at the top level of the running script or notebook."""
+        from ..contracts.task import Model
+
+        script = vars(sys.modules["__main__"]).values()
+        found = [(each, Origin("__main__")) for each in script if isinstance(each, Model)]
+        every = [*self._collect("models", Model), *found]
+        return Catalog("model", ((x.name, x, origin) for x, origin in every if x.task == task))
+
+    def build_model(self, task: str, model: object) -> tuple[Any, object]:
+        """Validate and build a model: a name, a `Model`, or a table with one of those as `kind`.
+
+        Returns what was built, and the name or table that stands for it, without defaults.
+        """
+        from ..contracts.task import Model
+        from ..contracts.validation import keywords, validated
+
+        given = dict(model) if isinstance(model, Mapping) else {"kind": model}
+        kind = given.pop("kind", "")
+        found = kind if isinstance(kind, Model) else self.models(task)[str(kind)]
+        values, chosen = validated(found.build, keywords(found.build), given)
+        written = {"kind": found.name, **chosen} if chosen else found.name
+        return found.build(**values), written
 
     def processes(self, task: str) -> Catalog[Process]:
-        from .task import Process
+        from ..contracts.task import Process
 
         return self._of_task("process", "processes", Process, task)
 
     def metrics(self, task: str) -> Catalog[Metric]:
-        from .task import Metric
+        from ..contracts.task import Metric
 
         return self._of_task("metric", "metrics", Metric, task)
 
@@ -187,18 +180,20 @@ class _Indexed:
         return self.score(fit, data, self.key)
 
 
-def _provided(manager: pluggy.PluginManager, kind: str) -> list[Any]:
+def _provided(manager: pluggy.PluginManager, kind: str, expected: type) -> list[Any]:
     hook = getattr(manager.hook, f"predbench_{kind}")
-    if kind == "methods" and not hook.get_hookimpls():  # decorating a method is enough
-        (plugin,) = manager.get_plugins()
-        from .method import Method
+    if hook.get_hookimpls() or kind not in ("methods", "models"):
+        return [item for items in hook() for item in items]
+    # Without the hook, it is enough to define one in the plugin's own package.
+    (plugin,) = manager.get_plugins()
+    package = getattr(plugin, "__name__", "").partition(".")[0]
+    found: list[Any] = [each for each in vars(plugin).values() if isinstance(each, expected)]
+    return [each for each in found if _package_of(each) == package]
 
-        own = [each for each in vars(plugin).values() if isinstance(each, Method)]
-        package = getattr(plugin, "__name__", "").partition(".")[0]
-        return [
-            x for x in own if getattr(x.function, "__module__", "").partition(".")[0] == package
-        ]
-    return [item for items in hook() for item in items]
+
+def _package_of(item: Any) -> str:
+    function = getattr(item, "function", None) or item.build
+    return getattr(function, "__module__", "").partition(".")[0]
 
 
 @cache
@@ -210,13 +205,32 @@ def _origin(source: Any) -> Origin:
 
 
 @cache
-def _installed(task: str) -> Catalog[Method]:
-    return Registry().methods(task)
+def _installed() -> Registry:
+    return Registry()
 
 
-def find_method(task: str, method: str | Method, **options: Any) -> Method:
-    """An installed method by name, or the one given, with these options."""
-    found = _installed(task)[method] if isinstance(method, str) else method
-    if getattr(found, "task", None) != task:
+def find_method(task: str, method: str | Method, **options: object) -> Method:
+    """A method, ready to be called.
+
+    Args:
+        task: The name of the task that it must belong to, or be adopted by.
+        method: The name of an installed method, or a decorated function.
+        **options: The method's options, which are validated.
+    """
+    registry = _installed()
+    found = registry.methods(task)[method] if isinstance(method, str) else method
+    entrant = registry.entrant(task, found) if hasattr(found, "task") else None
+    if entrant is None:
         raise InputError(f"{found!r} is not a {task}: give a name, or a function under @{task}")
-    return found.using(**options) if options else found
+    return entrant.using(**options) if options else entrant
+
+
+def find_model(task: str, model: object) -> Any:
+    """What a model's `build` returns.
+
+    Args:
+        task: The name of the task that it belongs to.
+        model: A name, a `Model`, or a table with one of those as `kind` and with its keys.
+    """
+    with located("model"):
+        return _installed().build_model(task, model)[0]

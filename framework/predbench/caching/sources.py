@@ -17,15 +17,19 @@ from importlib.util import find_spec, resolve_name
 from pathlib import Path
 from typing import Any
 
-from ..plugin_files import PREFIX
-from ..streams import digest
+from ..contracts.streams import digest
+from ..registry.plugin_files import PREFIX
 from .definitions import Definitions
 from .snapshot import Source
 
 CORE = "predbench"
 _SITES = {"site-packages", "dist-packages"}
 # The only parts of the core that a stored value depends on.
-_EVALUATION = ("predbench.streams", "predbench.method", "predbench.running.evaluation")
+_EVALUATION = (
+    "predbench.contracts.streams",
+    "predbench.contracts.method",
+    "predbench.running.evaluation",
+)
 # A task's members that no stored value depends on, so that their imports do not count.
 _PRESENTATION = ("examples", "properties", "tables", "figures", "claims")
 

@@ -10,18 +10,19 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from hypothesis import HealthCheck, Phase, Verbosity, given, settings
 from hypothesis import strategies as st
 
+from ..contracts.errors import InputError, Skip, one_line
+from ..contracts.method import Method
+from ..contracts.properties import Property
+from ..contracts.task import Task
+from ..registry.discovery import Registry
 from .benchmarks import benchmark_case
 from .copying import copier
-from .errors import InputError, Skip, one_line
-from .method import Method
-from .registry import Registry
-from .task import Task
 
 
 class Trial:
@@ -61,7 +62,14 @@ class Trial:
         return self.task.accept(self.task.finish(output, data), data, self.method)
 
     def fit_of(self, method: Method, data: Any) -> Any:
-        return self.accept(method.apply_one(self.task.inputs(data), self.rng()), data)
+        return self.accept(self._call(method, data), data)
+
+    def output(self) -> Any:
+        return self._call(self.method, self.data)
+
+    def _call(self, method: Method, data: Any) -> Any:
+        arguments = self.task.arguments(method, data, self.task.inputs(data))
+        return method.apply_one(arguments, self.rng())
 
     @cached_property
     def fit(self) -> Any:
@@ -72,23 +80,12 @@ class Trial:
         assert _equal(one, other), f"{cause}: {_shown(one, 4)} and then {_shown(other, 4)}"
 
 
-class Property(NamedTuple):
-    """`test` takes a trial and raises, as by `assert`, where the property fails.
-
-    A trial has `method`, `data`, `fit`, and `draw(label, strategy)`. A costly property can ask for
-    a `share` of the usual number of examples.
-    """
-
-    name: str
-    test: Callable[[Any], None]
-    share: float = 1.0
-
-
 def _leaves_inputs(trial: Trial) -> None:
     inputs = trial.task.inputs(trial.data)
     writable = copy.deepcopy(inputs)
     with suppress(Exception):  # for the next property to report
-        trial.fresh().apply_one(writable, trial.rng())
+        method = trial.fresh()
+        method.apply_one(trial.task.arguments(method, trial.data, writable), trial.rng())
     arrays = [
         pair
         for pair in zip(inputs, writable, strict=True)

@@ -19,9 +19,9 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from .errors import InputError
-from .notes import log
-from .tables import Table, duration
+from ..contracts.errors import InputError
+from ..contracts.logs import log
+from ..contracts.tables import Table, duration
 
 CONFIG = Path("asv.conf.json")
 REGRESSION, FAILED = 1, 3

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     import click
 
     from .method import Method
-    from .task import Metric, Process, Task
+    from .task import Metric, Model, Process, Task
 
 hookspec = pluggy.HookspecMarker("predbench")
 hookimpl = pluggy.HookimplMarker("predbench")
@@ -34,6 +34,11 @@ class Hooks:
     @hookspec
     def predbench_processes(self) -> list[Process]:
         """Sources of data, which scenarios name in `data.process`."""
+        raise NotImplementedError
+
+    @hookspec
+    def predbench_models(self) -> list[Model]:
+        """Working models, which scenarios name in `model`."""
         raise NotImplementedError
 
     @hookspec

@@ -12,6 +12,13 @@ class Invalid(ValueError):
     """A method returned something that its task cannot score."""
 
 
+class MethodError(Exception):
+    """A function that a method returned has raised, when a metric called it.
+
+    A task raises this in its place, so that the method is blamed and not the metric.
+    """
+
+
 class Skip(Exception):
     """Raised by a method that declines a case, or by a process that lacks an optional package."""
 
@@ -42,6 +49,6 @@ def one_line(error: BaseException) -> str:
         text = " ".join(str(error).split())
     except Exception:
         text = ""
-    if not isinstance(error, Invalid | Skip | InputError):
+    if not isinstance(error, Invalid | Skip | InputError | MethodError):
         text = f"{type(error).__name__}: {text}".removesuffix(": ")
     return text[:500].encode(errors="replace").decode()

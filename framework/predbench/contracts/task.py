@@ -1,24 +1,22 @@
-"""What a task is, with the processes and metrics that belong to one."""
+"""What a task is, with the processes, models and metrics that belong to one."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
     from matplotlib.figure import Figure
     from numpy.random import Generator
 
-    from .claims import Claim
-    from .conformance import Property
+    from .claims import Claim, RunScenarios
     from .method import Method
-    from .report.style import Style
-    from .results import Results, ScenarioResult
+    from .properties import Property
+    from .results import Direction, ScenarioResult
+    from .style import Style
     from .tables import Table
-
-Direction = Literal["lower", "higher", "target", "descriptive"]
 
 
 class Bounded(NamedTuple):
@@ -30,11 +28,19 @@ class Bounded(NamedTuple):
 
 @dataclass(frozen=True)
 class Metric:
-    """A score of one evaluation: `score(fit, data)`, NaN where it is undefined.
+    """A score of one evaluation.
 
-    With `ends`, those two values are results of their own, and the metric is summarised by their
-    shares and by quantiles of the rest. With `indexed`, scenarios write `name[index]` and the
-    score gets the index as a third argument.
+    Attributes:
+        name: What scenarios call it.
+        task: The name of its task.
+        score: `score(fit, data)`, NaN where it is undefined. The first line of its docstring is
+            shown in lists and reports.
+        direction: Which way is better: `lower`, `higher`, `target` or `descriptive`.
+        target: The best mean, if the direction is `target`.
+        ends: Two values that are results of their own. The metric is then summarised by their
+            shares and by quantiles of the rest, and never by a mean.
+        indexed: Whether scenarios write `name[index]`. The score then gets the index, as text, as
+            a third argument.
     """
 
     name: str
@@ -54,10 +60,30 @@ class Metric:
 
 @dataclass(frozen=True)
 class Process:
-    """A source of data. The keyword arguments of `build` are the keys of a scenario's `[data]`.
+    """A source of data.
 
-    They are validated against their annotations. One annotated `Path` is a file beside the
-    scenario, and a change to it recomputes. What `build` returns is handed to `Task.draw`.
+    Attributes:
+        name: What scenarios call it, in `data.process`.
+        task: The name of its task.
+        build: Its keyword arguments are the keys of a scenario's `[data]`, and are validated
+            against their annotations. One annotated `Path` is a file beside the scenario. What it
+            returns is the *source* that `Task.draw` gets.
+    """
+
+    name: str
+    task: str
+    build: Callable[..., Any]
+
+
+@dataclass(frozen=True)
+class Model:
+    """A working model, under which a task's methods are run. It never changes the datasets.
+
+    Attributes:
+        name: What scenarios call it, in `model`.
+        task: The name of its task.
+        build: Its keyword arguments are the keys, other than `kind`, of a scenario's `model` table,
+            and are validated against their annotations. What it returns goes to `Task.under`.
     """
 
     name: str
@@ -71,12 +97,26 @@ class Task:
     name: ClassVar[str]
     exact: ClassVar[bool] = False
     """One evaluation with an error bound for each case, in place of replications."""
+    default_model: ClassVar[str | None] = None
+    """The model of a scenario that names none. None, if the task has no models."""
     input_names: ClassVar[Sequence[str]] = ()
     """What `replay` calls a method's inputs when it saves them."""
     benchmarks: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
     """For each size that asv times: `metrics`, `data` and, optionally, `replications`."""
     templates: ClassVar[Mapping[str, str]] = {}
     """For `predbench new`: the text of a `method` and of a `scenario`."""
+
+    def under(self, source: Any, model: Any) -> Any:
+        """The source that draws the same datasets, to be fitted under a model that was built."""
+        return source
+
+    def adopt(self, method: Method) -> Method | None:
+        """A method of another task, as one that competes in this task too."""
+        return None
+
+    def applies(self, method: Method, source: Any) -> bool:
+        """False leaves a method off this case's leaderboard, at no cost to its standing."""
+        return True
 
     def validate(self, source: Any, metrics: Sequence[str]) -> None:
         """Raise `InputError` if a case cannot give these metrics."""
@@ -85,6 +125,10 @@ class Task:
         """A note on a case that is stored with it, and printed under its leaderboard."""
         return ""
 
+    def fixed_datasets(self, source: Any) -> Sequence[Any] | None:
+        """Datasets that are given and not drawn, such as a file's groups: one a replication."""
+        return None
+
     def draw(self, source: Any, rng: Generator) -> Any:
         """One replication's data, with its truth."""
         return source(rng)
@@ -92,6 +136,10 @@ class Task:
     def inputs(self, data: Any) -> tuple[Any, ...]:
         """The part of the data that a method sees."""
         return (data,)
+
+    def arguments(self, method: Method, data: Any, inputs: tuple[Any, ...]) -> tuple[Any, ...]:
+        """The inputs in the form that this method takes them, for tasks with several forms."""
+        return inputs
 
     def finish(self, output: Any, data: Any) -> Any:
         """Work done on the method's behalf, which counts towards its time."""
@@ -133,6 +181,6 @@ class Task:
         """Further figures for that section, each with a file name and a caption."""
         return ()
 
-    def claims(self, run: Callable[..., Results]) -> Iterable[Claim]:
-        """Published claims beside our values. `run` takes scenarios and `methods`."""
+    def claims(self, run: RunScenarios) -> Iterable[Claim]:
+        """Published claims beside our values."""
         return ()

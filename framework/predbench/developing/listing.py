@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from .naming import SECONDS
-from .registry import Catalog, Registry
-from .tables import Table
-from .validation import keywords, plain
+from ..contracts.statuses import SECONDS
+from ..contracts.tables import Table
+from ..contracts.validation import keywords, plain
+from ..registry.discovery import Catalog, Registry
 
 
 def listing(registry: Registry, kind: str | None = None) -> Iterator[Table]:

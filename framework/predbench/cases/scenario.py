@@ -2,39 +2,26 @@
 
 from __future__ import annotations
 
-import hashlib
 import itertools
 import math
 import tomllib
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
 from annotated_types import Ge, Le, MinLen
 
-from .errors import InputError, Skip, located, one_line, suggestion
-from .limits import MAX_CASES, MAX_REPLICATIONS, MAX_SCENARIO_BYTES
-from .method import Method
-from .naming import COLUMNS, SECONDS, case_title
-from .registry import Registry
-from .streams import digest
-from .task import Metric, Process, Task
-from .validation import keywords, plain, validated
-
-
-@dataclass(frozen=True)
-class Case:
-    """One point of a scenario's grid."""
-
-    axes: dict[str, Any]  # its place in the grid
-    data: dict[str, Any]  # `[data]` with those values filled in, as typed
-    process: Process
-    source: Any  # what the process built
-    key: str  # tells cases apart, however they were spelt
-    seed: str
-    files: dict[str, str]  # the digest of each data file
+from ..contracts.axes import case_title
+from ..contracts.errors import InputError, located, suggestion
+from ..contracts.limits import MAX_CASES, MAX_REPLICATIONS, MAX_SCENARIO_BYTES
+from ..contracts.method import Method
+from ..contracts.statuses import COLUMNS, SECONDS
+from ..contracts.task import Metric, Task
+from ..contracts.validation import keywords, validated
+from ..registry.discovery import Registry
+from .case import Case, build_case
 
 
 @dataclass(frozen=True)
@@ -57,6 +44,7 @@ def _file(
     metrics: Annotated[list[str], MinLen(1)],
     data: dict[str, Any],
     grid: dict[str, Any] | None = None,
+    model: str | dict[str, Any] | None = None,
     seed: Annotated[int, Ge(0)] = 0,
     replications: Annotated[int, Ge(1), Le(MAX_REPLICATIONS)] | None = None,
     methods: Annotated[list[Any], MinLen(1)] | None = None,
@@ -112,7 +100,9 @@ def read_scenario(
         with located("metrics"):
             metrics = [registry.metric(task.name, name) for name in names if name != SECONDS]
         methods = keys["methods"] and _methods(keys["methods"], task, registry)
-        cases = _cases(keys["data"], keys["grid"] or {}, task, keys["seed"], path, registry)
+        cases = _cases(
+            keys["data"], keys["grid"] or {}, task, keys["seed"], path, registry, keys["model"]
+        )
         for case in cases:
             task.validate(case.source, names)
     return Scenario(
@@ -168,6 +158,7 @@ def _cases(
     seed: int,
     path: Path,
     registry: Registry,
+    model: object,
 ) -> list[Case]:
     for key, values in grid.items():
         if not isinstance(values, list) or not values:
@@ -181,58 +172,7 @@ def _cases(
     cases: dict[str, Case] = {}
     for point in itertools.product(*grid.values()):
         axes = dict(zip(grid, point, strict=True))
-        case = build_case(data, axes, task, seed, path.parent, registry)
+        case = build_case(data, axes, task, seed, path.parent, registry, model)
         if cases.setdefault(case.key, case) is not case:
             raise InputError(f"grid: the case {case_title(case.axes)} occurs twice")
     return list(cases.values())
-
-
-def build_case(
-    data: Mapping[str, Any],
-    axes: Mapping[str, Any],
-    task: Task,
-    seed: int,
-    folder: Path,
-    registry: Registry,
-) -> Case:
-    """Validate one case and build its source of data. Files are found from `folder`."""
-
-    def place(key: str) -> str:
-        return f"grid.{key}" if key in axes else f"data.{key}"
-
-    typed = {**data, **axes}
-    given = {key: value for key, value in typed.items() if key != "process"}
-    processes = registry.processes(task.name)
-    with located(place("process")):
-        if "process" not in typed:
-            raise InputError(f"this key is required; {suggestion('', processes)}")
-        process = processes[str(typed["process"])]
-    values, chosen = validated(process.build, keywords(process.build), given, place)
-    files = {}
-    for key, value in values.items():
-        if isinstance(value, Path):
-            values[key] = folder / str(value).replace("\\", "/")
-            try:
-                with values[key].open("rb") as file:
-                    files[key] = hashlib.file_digest(file, "sha256").hexdigest()
-            except OSError as error:
-                raise InputError(f"{place(key)}: {values[key]}: {error.strerror}") from None
-    try:
-        source = process.build(**values)
-    except Skip:
-        raise
-    except Exception as error:
-        key, colon, cause = str(error).partition(": ")  # a process names its key first
-        named = isinstance(error, InputError) and colon and key in values
-        raise InputError(
-            f"{place(key)}: {cause}" if named else f"data: {one_line(error)}"
-        ) from None
-    return Case(
-        axes={key: plain(value) for key, value in axes.items()},
-        data=plain(typed),
-        process=process,
-        source=source,
-        key=digest([process.name, chosen]),
-        seed=digest([seed, process.name, {k: v for k, v in chosen.items() if k not in files}]),
-        files=files,
-    )

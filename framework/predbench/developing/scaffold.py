@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 from string import Template
 
-from .errors import InputError
-from .registry import Registry
+from ..contracts.errors import InputError
+from ..registry.discovery import Registry
 
 TEMPLATES = Path(__file__).with_name("templates")
 FILES = {

@@ -9,7 +9,7 @@ from typing import Any
 
 import cloudpickle
 
-from .method import Method
+from ..contracts.method import Method
 
 
 def copier(method: Method) -> Callable[[], Method]:

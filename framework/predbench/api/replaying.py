@@ -9,16 +9,16 @@ from pathlib import Path
 
 import numpy as np
 
-from ..errors import InputError, located, suggestion
-from ..method import Method
-from ..naming import SECONDS
-from ..notes import log
-from ..registry import Registry
-from ..scenario import build_case
+from ..caching.sources import Sources
+from ..cases.case import build_case
+from ..contracts.errors import InputError, located, suggestion
+from ..contracts.logs import log
+from ..contracts.method import Method
+from ..contracts.statuses import SECONDS
+from ..registry.discovery import Registry
+from ..running.evaluation import Evaluator
+from ..running.plan import method_parts
 from ..store.folder import RunFolder
-from .evaluation import Evaluator
-from .plan import method_parts
-from .sources import Sources
 
 
 def replay(
@@ -71,7 +71,13 @@ def replay(
         if not method_parts(entrant, Sources()).items() <= parts.items():
             log.info("note: %s has changed since the run", label)
     built = build_case(
-        stored["data"], {}, task, view["seed"], store.path / view["folder"], registry
+        stored["data"],
+        {},
+        task,
+        view["seed"],
+        store.path / view["folder"],
+        registry,
+        stored.get("model"),
     )
     if not set(built.files.values()) <= set(
         records[scenario]["cases"][stored["id"]]["parts"].values()

@@ -9,8 +9,8 @@ from typing import Any
 
 import cloudpickle
 
-from ..method import Method
-from ..plugin_files import PREFIX
+from ..contracts.method import Method
+from ..registry.plugin_files import PREFIX
 
 
 class Definitions(cloudpickle.Pickler):

@@ -12,22 +12,37 @@ from pathlib import Path
 from typing import Any
 
 from .errors import InputError, Invalid
+from .validation import validated
+
+# What the argument after the inputs may be called, if it is to get the generator.
+GENERATOR_NAMES = ("rng", "rngs", "generator", "generators", "gen", "random_state", "_", "_rng")
 
 
 @dataclass(frozen=True, eq=False)
 class Method:
     """A function that competes in a task.
 
-    The function takes the task's `arity` inputs, then `rng` if it needs random numbers. Its other
-    keyword arguments are its options. A `batched` function takes each input stacked over
-    replications, and a list of generators, and returns one output for each. `depends` lists files
-    that it reads, relative to its own. `traits` are for the task to interpret.
+    Attributes:
+        name: What scenarios and `--method` call it.
+        task: The name of its task.
+        function: Takes the task's inputs, then `rng` if it needs random numbers. Its other
+            arguments are its options.
+        arity: How many inputs it takes. By default, its arguments before `rng` or the first
+            one with a default.
+        citation: Shown in lists and reports.
+        batched: Whether it takes each input stacked over replications, and a list of generators,
+            and returns one output for each.
+        depends: Files, relative to its own, that other programs read for it. Those that Python
+            opens are noticed anyway.
+        traits: For the task to interpret.
+        options: The values of its options; set them with `using`.
+        label: Its name on leaderboards; by default, `name`.
     """
 
     name: str
     task: str
     function: Callable[..., Any]
-    arity: int = 1
+    arity: int | None = None
     citation: str = ""
     batched: bool = False
     depends: Sequence[str | Path] = ()
@@ -60,11 +75,20 @@ class Method:
         return list(inspect.signature(self.function).parameters.values())
 
     @cached_property
+    def _inputs(self) -> int:
+        if self.arity is not None:
+            return self.arity
+        for place, each in enumerate(self._parameters):
+            if place and (each.name in GENERATOR_NAMES or not _is_required(each)):
+                return place
+        return len(self._parameters)
+
+    @cached_property
     def _rng(self) -> inspect.Parameter | None:
         for place, each in enumerate(self._parameters):
-            required = each.kind <= each.POSITIONAL_OR_KEYWORD and each.default is each.empty
-            unnamed = each.kind is each.VAR_POSITIONAL or (required and place == self.arity)
-            if each.name == "rng" or unnamed:
+            if each.name == "rng" or each.kind is each.VAR_POSITIONAL:
+                return each
+            if place == self._inputs and _is_required(each) and each.name in GENERATOR_NAMES:
                 return each
         return None
 
@@ -80,7 +104,7 @@ class Method:
             each
             for place, each in enumerate(self._parameters)
             if each is not self._rng
-            and (place >= self.arity or each.kind is each.KEYWORD_ONLY)
+            and (place >= self._inputs or each.kind is each.KEYWORD_ONLY)
             and each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)
         ]
 
@@ -109,11 +133,20 @@ class Method:
         return listed
 
     def using(self, label: str | None = None, /, **options: Any) -> Method:
-        """The same method under another label or with other options, which are validated."""
-        from .validation import validated
+        """The same method under another label or with other options.
 
+        Args:
+            label: Its name on leaderboards.
+            **options: Values for its options, which are validated against their annotations.
+        """
         given = {**self.options, **options}
-        if given or any(each.default is each.empty for each in self.parameters):
+        for each in self.parameters:
+            if each.default is each.empty and each.name not in given:
+                raise InputError(
+                    f"{each.name}: this key is required. Arguments after a method's inputs are"
+                    " options, and only one named `rng` gets the generator"
+                )
+        if given:
             values = validated(self.function, self.parameters, given).values
             given = {name: values[name] for name in given}
         return replace(self, label=label or self.label, options=given)
@@ -128,6 +161,11 @@ class Method:
         if findable and isinstance(holder, Method) and holder.function is self.function:
             state["function"] = _Decorated(module, name)
         return state
+
+
+def _is_required(parameter: inspect.Parameter) -> bool:
+    positional = parameter.kind <= parameter.POSITIONAL_OR_KEYWORD
+    return positional and parameter.default is parameter.empty
 
 
 @dataclass(frozen=True)

@@ -12,18 +12,18 @@ from typing import Annotated, Any
 
 from annotated_types import Ge, Gt, Le
 
-from ..errors import InputError, Skip, suggestion
-from ..limits import DEFAULT_CAP, DEFAULT_TIMEOUT, MAX_EVALUATIONS, MAX_REPLICATIONS
-from ..method import Method
-from ..notes import log
-from ..registry import Registry
-from ..results import Results
-from ..scenario import find_scenarios, read_scenario
+from ..api.results import Results
+from ..caching.sources import Sources
+from ..cases.scenario import find_scenarios, read_scenario
+from ..contracts.errors import InputError, Skip, suggestion
+from ..contracts.limits import DEFAULT_CAP, DEFAULT_TIMEOUT, MAX_EVALUATIONS, MAX_REPLICATIONS
+from ..contracts.logs import log
+from ..contracts.method import Method
+from ..contracts.validation import keywords, validated
+from ..registry.discovery import Registry
+from ..running.completion import Completion
+from ..running.plan import Plan, entrants_of
 from ..store.folder import RunFolder
-from ..validation import keywords, validated
-from .completion import Completion
-from .plan import Plan, entrants_of
-from .sources import Sources
 
 Count = Annotated[int, Ge(1), Le(MAX_REPLICATIONS)]
 Positive = Annotated[float, Gt(0)]
@@ -164,13 +164,13 @@ def _pool(
 ) -> Any:
     sources = plans[0].sources
     if scheduler:
-        from .cluster import ClusterPool
+        from ..running.cluster import ClusterPool
 
         needed = {k: v for plan in plans for m in plan.series.values() for k, v in m.items()}
         libraries = {k: v for k, v in needed.items() if k.startswith("library ")}
         return ClusterPool(scheduler, sources.snapshot, sources.core() | libraries, timeout, memory)
     from loky import cpu_count
 
-    from .slot import LocalPool
+    from ..running.slot import LocalPool
 
     return LocalPool(jobs or cpu_count(), sources.snapshot, timeout, memory)

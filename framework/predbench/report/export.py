@@ -9,14 +9,15 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 import numpy as np
 import pyarrow as pa
 
-from .naming import MISSING, STATUSES, axis_text
-from .store.shards import write_whole
-from .tables import spreadsheet_text
+from ..contracts.axes import axis_text
+from ..contracts.statuses import MISSING, STATUSES
+from ..contracts.tables import spreadsheet_text
+from ..store.shards import write_whole
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from .results import Results
+    from ..api.results import Results
 
 CHUNK = 50_000  # replications at a time
 

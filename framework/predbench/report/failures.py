@@ -2,9 +2,9 @@
 
 import shlex
 
-from ..naming import GIVEN_UP
-from ..results import Results
-from ..tables import Table
+from ..api.results import Results
+from ..contracts.statuses import GIVEN_UP
+from ..contracts.tables import Table
 
 
 def failure_table(results: Results) -> Table | None:

@@ -7,13 +7,13 @@ import time
 from pathlib import Path
 from typing import Any
 
-from .errors import Skip
-from .method import Method
-from .naming import SECONDS
-from .registry import Registry
-from .running.evaluation import Evaluator
-from .scenario import Case, build_case
-from .task import Task
+from ..cases.case import Case, build_case
+from ..contracts.errors import Skip
+from ..contracts.method import Method
+from ..contracts.statuses import SECONDS
+from ..contracts.task import Task
+from ..registry.discovery import Registry
+from ..running.evaluation import Evaluator
 
 
 def benchmark_case(task: Task, size: str, registry: Registry) -> Case:

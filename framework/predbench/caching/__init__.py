@@ -1,0 +1,1 @@
+"""What a stored value depends on, and whether that has changed."""

@@ -1,0 +1,1 @@
+"""Scenario files, expanded into cases."""

@@ -1,0 +1,115 @@
+"""One point of a scenario's grid: a source of data, under a model."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ..contracts.errors import InputError, Skip, located, one_line, suggestion
+from ..contracts.streams import digest
+from ..contracts.task import Process, Task
+from ..contracts.validation import keywords, plain, validated
+from ..registry.discovery import Registry
+
+MODEL = "model"  # the key of a scenario, and of its grid
+
+
+@dataclass(frozen=True)
+class Case:
+    axes: dict[str, Any]  # its place in the grid
+    data: dict[str, Any]  # `[data]` with those values filled in, as typed
+    model: object  # a name or a table, without defaults; None if the task has no models
+    process: Process
+    source: Any  # what the process built, under the model
+    key: str  # tells cases apart, however they were spelt
+    seed: str
+    files: dict[str, str]  # the digest of each data file
+
+
+class _Built(NamedTuple):
+    source: Any
+    chosen: dict[str, Any]  # the keys that differ from their defaults
+    files: dict[str, str]
+
+
+def build_case(
+    data: Mapping[str, Any],
+    axes: Mapping[str, Any],
+    task: Task,
+    seed: int,
+    folder: Path,
+    registry: Registry,
+    model: object = None,
+) -> Case:
+    """Validate one case and build its source of data. Files are found from `folder`."""
+
+    def place(key: str) -> str:
+        return f"grid.{key}" if key in axes else f"data.{key}"
+
+    typed = {**data, **axes}
+    processes = registry.processes(task.name)
+    with located(place("process")):
+        if "process" not in typed:
+            raise InputError(f"this key is required; {suggestion('', processes)}")
+        process = processes[str(typed["process"])]
+    model_place = MODEL
+    if MODEL in axes and all(each.name != MODEL for each in keywords(process.build)):
+        if model is not None:
+            raise InputError(f"grid.{MODEL}: also set as `{MODEL}`; keep one of the two")
+        model = typed.pop(MODEL)
+        model_place = place(MODEL)
+
+    source, chosen, files = _build_source(process, typed, folder, place)
+    identity: list[object] = [process.name, chosen]
+    if model is None:
+        model = task.default_model
+    if model is not None:
+        with located(model_place):
+            built, model = registry.build_model(task.name, model)
+            source = task.under(source, built)
+    if model != task.default_model:
+        identity.append(model)
+    parameters = {key: value for key, value in chosen.items() if key not in files}
+    return Case(
+        axes=plain(axes),
+        data=plain(typed),
+        model=model,
+        process=process,
+        source=source,
+        key=digest(identity),
+        seed=digest([seed, process.name, parameters]),
+        files=files,
+    )
+
+
+def _build_source(
+    process: Process, typed: Mapping[str, Any], folder: Path, place: Callable[[str], str]
+) -> _Built:
+    given = {key: value for key, value in typed.items() if key != "process"}
+    values, chosen = validated(process.build, keywords(process.build), given, place)
+    files = {}
+    for key, value in values.items():
+        if isinstance(value, Path):
+            values[key] = folder / str(value).replace("\\", "/")
+            with located(place(key)):
+                files[key] = _file_digest(values[key])
+    try:
+        return _Built(process.build(**values), chosen, files)
+    except Skip:
+        raise
+    except Exception as error:
+        key, colon, cause = str(error).partition(": ")  # a process names its key first
+        if isinstance(error, InputError) and colon and key in values:
+            raise InputError(f"{place(key)}: {cause}") from None
+        raise InputError(f"data: {one_line(error)}") from None
+
+
+def _file_digest(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None

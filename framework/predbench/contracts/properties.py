@@ -1,0 +1,48 @@
+"""A property that `predbench check` tries on a method."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
+
+if TYPE_CHECKING:
+    from hypothesis.strategies import SearchStrategy
+    from numpy.random import Generator
+
+    from .method import Method
+
+T = TypeVar("T")
+
+
+class Trial(Protocol):
+    """One example: a method on a dataset."""
+
+    method: Method
+    data: Any
+
+    @property
+    def fit(self) -> Any:
+        """What the task made of the method's output."""
+
+    def output(self) -> Any:
+        """Call the method, and return what it returns."""
+
+    def rng(self) -> Generator:
+        """A new generator, in the same state every time."""
+
+    def draw(self, label: str, strategy: SearchStrategy[T]) -> T:
+        """A further value, which is printed under `label` with a failure."""
+
+
+class Property(NamedTuple):
+    """Something that holds for every sound method of a task.
+
+    Attributes:
+        name: What a sound method does, such as "returns a valid result".
+        test: Takes a `Trial` and raises, as by `assert`, where the property fails.
+        share: Of the usual number of examples. A costly property asks for fewer.
+    """
+
+    name: str
+    test: Callable[[Any], None]
+    share: float = 1.0

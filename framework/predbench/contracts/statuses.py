@@ -1,0 +1,8 @@
+"""The names that scenario files, stored results and tables share."""
+
+SECONDS = "seconds"  # recorded for every evaluation, in every task
+COLUMNS = ("scenario", "method", "replication", "status", "message", "metric", "value")
+STATUSES = ("ok", "skipped", "invalid", "error", "timeout", "crash")
+OK, SKIPPED, INVALID, ERROR, TIMEOUT, CRASH = range(len(STATUSES))
+MISSING = -1  # not evaluated yet; never stored
+GIVEN_UP = "given up"  # how the message starts on rows skipped after repeated hangs or crashes
