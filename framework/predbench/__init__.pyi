@@ -34,6 +34,9 @@ from .contracts.task import Task as Task
 from .contracts.validation import ByKind as ByKind
 from .developing.benchmarks import method_benchmarks as method_benchmarks
 from .developing.conformance import check as check
+from .files.options import table_options as table_options
+from .files.reading import read_table as read_table
+from .files.sheet import Sheet as Sheet
 from .ranking.changes import compare as compare
 from .registry.discovery import Registry as Registry
 from .registry.discovery import find_method as find_method

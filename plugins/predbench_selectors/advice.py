@@ -20,7 +20,6 @@ ENDS = {
         " width and say nothing about uncertainty."
     ),
 }
-_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".xlsx", ".xls", ".ods", ".parquet")
 
 
 def advise(
@@ -35,15 +34,15 @@ def advise(
     plot: str | None,
     sheet: str | None,
     decimal: str | None,
+    encoding: str | None,
+    all_rows: bool,
     plugins: tuple[str, ...],
 ) -> tuple[str, bool]:
     """The output, and whether every selector gave an answer."""
     catalog = predbench.Registry(plugins).methods("selector")
     chosen = [catalog[name].using() for name in dict.fromkeys(methods or catalog)]
-    path = Path(file)
     try:
-        is_file = path.exists() or path.suffix.lower() in _SUFFIXES
-        design = load_design(path if is_file else file, formula, sheet, decimal)
+        design = load_design(file, formula, sheet, decimal, encoding, all_rows)
     except predbench.Skip as reason:
         raise InputError(f"{file}: no such file, and {reason}") from None
     try:
@@ -66,6 +65,7 @@ def advise(
         "formula": formula,
         "rows": len(design.y),
         "rows_left_out": design.dropped,
+        "data_notes": " ".join(design.notes),
     }
     facts |= {"noise_variance": problem.scaling.noise_variance, "model": problem.scaling.describe()}
     found = [_record(each, level) for each in selections.values()]
@@ -82,6 +82,7 @@ def advise(
     head = [
         f"{file}: {formula}",
         design.describe(),
+        *design.notes,
         problem.scaling.describe(),
         *_rank_notes(problem),
     ]

@@ -4,6 +4,8 @@ from typing import Any
 
 import click
 
+from predbench import table_options
+
 
 @click.command("select")
 @click.argument("file")
@@ -33,8 +35,7 @@ import click
     metavar="[IMAGE]",
     help="Draw the losses against alpha.  [default: losses.png]",
 )
-@click.option("--sheet", metavar="NAME", help="Of a workbook, if several fit the formula.")
-@click.option("--decimal", type=click.Choice([".", ","]), help="If the file leaves it open.")
+@table_options
 @click.option("--plugin", "plugins", multiple=True, metavar="FILE.py", help="Also load this file.")
 @click.pass_context
 def select_command(ctx: click.Context, **arguments: Any) -> None:

@@ -10,7 +10,6 @@ neither on units and origins nor on which level is the reference.
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 from numpy import ndarray
@@ -18,13 +17,7 @@ from numpy import ndarray
 from predbench import InputError
 
 from .algebra.spectrum import EPS, Spectrum
-
-
-class Layout(NamedTuple):
-    """For each column of a formula's design: the data's columns behind it, and its degree."""
-
-    variables: list[frozenset[int]]
-    degrees: list[float]
+from .data.layout import Layout
 
 
 class ExactFit(InputError):

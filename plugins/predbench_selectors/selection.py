@@ -74,9 +74,7 @@ class Problem:
     def rows(self, X: Any) -> ndarray:
         """New covariates, scaled."""
         if self.design and _is_frame(X):
-            from .data.reading import from_frame
-
-            return self.scaling.design(self.design.matrix(from_frame(X)))
+            return self.scaling.design(self.design.matrix(X))
         X = _array(X, "X", 2)
         if X.shape[1] != self.width:
             raise InputError(f"X has {X.shape[1]} columns, and the model has {self.width}")

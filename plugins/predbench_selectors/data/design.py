@@ -11,21 +11,26 @@ import formulaic
 import numpy as np
 import pandas as pd
 
-from predbench import InputError, log
+from predbench import InputError, Sheet, read_table
 
-from ..processes.linear import MAX_COLUMNS, check_size
-from ..scaling import Layout
 from .formula import Formula, Variable
-from .reading import read_file, read_r_dataset
-from .sheet import Sheet
+from .layout import MAX_COLUMNS, Layout, check_size
 
 
-def load_design(source: Path | str, formula: str, sheet: str | None, decimal: str | None) -> Design:
-    """From a file, or from the name of an R dataset. The formula is checked first."""
+def load_design(
+    source: Path | str,
+    formula: str,
+    sheet: str | None,
+    decimal: str | None,
+    encoding: str | None = None,
+    all_rows: bool = False,
+) -> Design:
+    """From a file, or from the name of an R dataset. The caller shows the design's `notes`."""
     parsed = Formula(formula)
-    if isinstance(source, Path):
-        return Design(read_file(source, parsed.columns, sheet, decimal), parsed)
-    return Design(read_r_dataset(source), parsed)
+    table = read_table(
+        source, parsed.columns, sheet=sheet, decimal=decimal, encoding=encoding, all_rows=all_rows
+    )
+    return Design(table, parsed)
 
 
 def _without_dot(sheet: Sheet, formula: Formula) -> tuple[list[Variable], str]:
@@ -43,6 +48,12 @@ def _without_dot(sheet: Sheet, formula: Formula) -> tuple[list[Variable], str]:
         raise InputError(f"formula: it would make more than {MAX_COLUMNS:,} columns")
     written = f"({' + '.join(dot or ['1'])})"
     return variables, " ".join(written if each == "." else each for each in pieces)
+
+
+def _how_read(name: str, value: np.ndarray | pd.Categorical) -> str:
+    if isinstance(value, pd.Categorical):
+        return f"{name}: factor ({len(value.categories)} levels, reference {value.categories[0]})"
+    return f"{name}: number"
 
 
 class Design:
@@ -65,8 +76,10 @@ class Design:
             raise InputError(
                 f"{sheet.source}: the response {formula.response.text} must be numeric"
             )
-        if self.dropped:
-            log.info("%s: %s", sheet.source, self.describe())
+        self.notes = sheet.notes
+        self.columns_read = [
+            _how_read(self.variables[name].text, value) for name, value in values.items()
+        ]
         sizes = {k: len(v.categories) for k, v in values.items() if isinstance(v, pd.Categorical)}
         width = sum(math.prod(sizes.get(str(each), 1) for each in term.factors) for term in parsed)
         if width > MAX_COLUMNS:
@@ -104,16 +117,12 @@ class Design:
         self, sheet: Sheet, variables: dict[str, Variable]
     ) -> tuple[dict[str, Any], np.ndarray]:
         """Each variable on the complete rows, and which rows those are."""
-        columns, kept = {}, np.ones(len(sheet.frame), bool)
+        columns = {}
         for variable in variables.values():
             for name in variable.columns:
                 if (key := (name, variable.categorical)) not in columns:
                     columns[key] = sheet.column(sheet.find(name), variable.categorical)
-                    kept &= ~pd.isna(columns[key])
-        if not kept.any():
-            raise InputError(
-                f"{sheet.source}: every row lacks a value in one of the formula's columns"
-            )
+        kept = sheet.complete_rows({name: each for (name, _), each in columns.items()})
         values = {}
         for placeholder, variable in variables.items():
 
@@ -153,8 +162,9 @@ class Design:
                 )
         return pd.DataFrame(values, index=range(rows))
 
-    def matrix(self, sheet: Sheet) -> np.ndarray:
+    def matrix(self, frame: pd.DataFrame) -> np.ndarray:
         """The same columns for new rows."""
+        sheet = read_table(frame, [], all_rows=True)
         values, kept = self._evaluate(sheet, self.variables)
         if not kept.all():
             raise sheet.error(int(kept.argmin()), "a value is missing")

@@ -5,11 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from predbench import InputError
+from predbench import InputError, log, read_table
 
 from .design import Design
 from .formula import Formula
-from .reading import from_frame
 
 RESPONSE = "the response"
 
@@ -35,4 +34,8 @@ def frame_design(X: Any, y: Any, formula: str | None, intercept: bool) -> Design
                 )
             X, y = X.assign(**{RESPONSE: np.asarray(values)}), RESPONSE
         formula = f"`{y}` ~ ." + ("" if intercept else " - 1")
-    return Design(from_frame(X), Formula(formula))
+    parsed = Formula(formula)
+    design = Design(read_table(X, parsed.columns), parsed)
+    for note in design.notes:
+        log.info("%s", note)
+    return design

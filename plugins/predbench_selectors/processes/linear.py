@@ -11,22 +11,15 @@ from annotated_types import Ge, Le, MinLen
 from numpy import ndarray
 from numpy.random import Generator
 
-from predbench import MAX_CELLS, InputError
+from predbench import InputError
 
+from ..data.layout import MAX_COLUMNS, check_size
 from ..sample import Sample, TestSet, Units
 from . import parts
 
-MAX_COLUMNS = 10_000
 Count = Annotated[int, Ge(1)]
 _NORMAL_COVARIATES, _LINEAR_MEAN = parts.NormalCovariates(), parts.LinearMean()
 _NORMAL_NOISE, _CLEAN = parts.NormalNoise(), parts.Clean()
-
-
-def check_size(key: str, rows: int, columns: int) -> None:
-    if rows * columns > MAX_CELLS:
-        raise InputError(
-            f"{key}: {rows:,} rows × {columns:,} columns, and the limit is {MAX_CELLS:,}"
-        )
 
 
 @dataclass(frozen=True)

@@ -58,13 +58,17 @@ def subsample(
     noise_variance: parts.Scale | None = None,
     prior_variance: parts.Scale | None = None,
     test_size: Count = 1000,
+    encoding: str | None = None,
+    all_rows: bool = False,
 ) -> Subsamples:
     """The design is built and scaled on all the rows, so a subsample may lack a factor's level."""
     if (file is None) == (dataset is None):
         raise InputError("file: give either a file or the name of an R dataset in `dataset`")
     stamp = file and (file.stat().st_mtime_ns, file.stat().st_ctime_ns, file.stat().st_size)
     variances = noise_variance, prior_variance
-    X, y, beta, units, note = _scaled(file or dataset, stamp, formula, sheet, decimal, *variances)
+    X, y, beta, units, note = _scaled(
+        file or dataset, stamp, formula, sheet, decimal, encoding, all_rows, *variances
+    )
     if n >= len(y):
         raise InputError(
             f"n: the data has {len(y):,} usable rows, and some must be held out; got {n:,}"
@@ -79,15 +83,23 @@ def _scaled(
     formula: str,
     sheet: str | None,
     decimal: str | None,
+    encoding: str | None,
+    all_rows: bool,
     noise_variance: float | None,
     prior_variance: float | None,
 ) -> tuple[ndarray, ndarray, ndarray, Units, str]:
     from ..data.design import load_design
     from ..scaling import Scaling
 
-    design = load_design(source, formula, sheet, decimal)
+    design = load_design(source, formula, sheet, decimal, encoding, all_rows)
     scaling = Scaling(design.X, design.y, noise_variance, prior_variance, design.layout)
     X, y = scaling.design(design.X), scaling.response(design.y)
     names = {name: place for place, name in enumerate(design.names)}
     units = Units(scaling.coefficients(len(names))[0], scaling.noise_sd, names)
-    return X, y, Spectrum(X, y).fit, units, f"{design.describe()} {scaling.describe()}"
+    return (
+        X,
+        y,
+        Spectrum(X, y).fit,
+        units,
+        " ".join([design.describe(), *design.notes, scaling.describe()]),
+    )

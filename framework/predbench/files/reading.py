@@ -6,6 +6,7 @@ import contextlib
 import csv
 import io
 import itertools
+import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -13,8 +14,7 @@ from typing import Any
 
 import pandas as pd
 
-from predbench import InputError, Skip, log, suggestion
-
+from ..contracts.errors import InputError, Skip, suggestion
 from .sheet import NUMBER, Sheet, cleaned, name_key
 
 MAX_BYTES = 2 * 1024**3
@@ -27,15 +27,58 @@ _SUMMARY = re.compile(r"(grand |sub)?totals?:?|sum|mean|average", re.IGNORECASE)
 Row = tuple[int, list[str]]  # its line, and its cells
 
 
-def read_file(path: Path, wanted: Sequence[str], sheet: str | None, decimal: str | None) -> Sheet:
+_FILE_ENDINGS = (".csv", ".tsv", ".txt", ".dat", ".parquet", ".pq", *WORKBOOKS)
+
+
+def read_table(
+    source: str | os.PathLike[str] | pd.DataFrame,
+    columns: Sequence[str],
+    *,
+    sheet: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    all_rows: bool = False,
+) -> Sheet:
+    """Read a user's table. Take columns from the result, and then show the user its `notes`.
+
+    Args:
+        source: A file (delimited text, a workbook or Parquet), a pandas data frame, or the name
+            of an R dataset, such as "MASS::Boston". A `Path` is always a file.
+        columns: The names that will be asked for. They tell the header from a title, and the
+            right sheet from the others.
+        sheet: The sheet of a workbook, if several have these columns.
+        decimal: "." or ",", if the numbers leave the decimal mark open.
+        encoding: Of a text file that is neither Unicode nor Western, such as "cp1251".
+        all_rows: Keep the rows that look like totals or other summaries.
+
+    Raises:
+        InputError: The table cannot be read, or can be read in more than one way.
+        Skip: An R dataset is named, and the `data` extra is not installed.
+    """
+    if isinstance(source, pd.DataFrame):
+        return from_frame(source)
+    path = Path(source)
+    if isinstance(source, str) and not path.is_file() and path.suffix.lower() not in _FILE_ENDINGS:
+        return read_r_dataset(source)
+    return read_file(path, columns, sheet, decimal, encoding, all_rows)
+
+
+def read_file(
+    path: Path,
+    wanted: Sequence[str],
+    sheet: str | None,
+    decimal: str | None,
+    encoding: str | None,
+    all_rows: bool,
+) -> Sheet:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path}: larger than the limit of {MAX_BYTES >> 30} GiB")
         if path.suffix.lower() in WORKBOOKS:
-            return _workbook(path, wanted, sheet, decimal)
+            return _workbook(path, wanted, sheet, decimal, all_rows)
         if path.suffix.lower() in (".parquet", ".pq"):
             return from_frame(_parquet(path), str(path))
-        return _text(path, wanted, decimal)
+        return _text(path, wanted, decimal, encoding, all_rows)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror or error}") from None
 
@@ -82,11 +125,13 @@ def _parquet(path: Path) -> pd.DataFrame:
         raise InputError(f"{path}: not a readable Parquet file: {error}") from None
 
 
-def _text(path: Path, wanted: Sequence[str], decimal: str | None) -> Sheet:
+def _text(
+    path: Path, wanted: Sequence[str], decimal: str | None, encoding: str | None, all_rows: bool
+) -> Sheet:
     from clevercsv.encoding import get_encoding
 
     try:
-        text = path.read_text(get_encoding(str(path)))
+        text = path.read_text(encoding or get_encoding(str(path)))
     except (UnicodeError, LookupError):
         raise InputError(f"{path}: not text in a known encoding; save it as UTF-8 CSV") from None
     if "\0" in text:
@@ -101,7 +146,7 @@ def _text(path: Path, wanted: Sequence[str], decimal: str | None) -> Sheet:
 
     separator = max(SEPARATORS, key=merit)
     start = headers[separator][1]
-    sheet = _sheet(str(path), _rows(path, text.rstrip("\x1a"), start, separator), "line")
+    sheet = _sheet(str(path), _rows(path, text.rstrip("\x1a"), start, separator), "line", all_rows)
     sheet.decimal, sheet.separator = decimal, separator
     return sheet
 
@@ -133,7 +178,9 @@ def _rows(path: Path, text: str, start: int, separator: str) -> Iterator[Row]:
         raise InputError(f"{path}, line {line + 1}: {error}") from None
 
 
-def _workbook(path: Path, wanted: Sequence[str], name: str | None, decimal: str | None) -> Sheet:
+def _workbook(
+    path: Path, wanted: Sequence[str], name: str | None, decimal: str | None, all_rows: bool
+) -> Sheet:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
@@ -159,7 +206,7 @@ def _workbook(path: Path, wanted: Sequence[str], name: str | None, decimal: str 
             f"{path}: the sheets {' and '.join(rivals)} all fit; choose one with --sheet"
         )
     rows = itertools.islice(enumerate(sheets[best], 1), headers[best][1], None)
-    sheet = _sheet(f"{path}, sheet {best}", rows, "row")
+    sheet = _sheet(f"{path}, sheet {best}", rows, "row", all_rows)
     sheet.decimal = decimal
     return sheet
 
@@ -188,7 +235,7 @@ def _header(rows: list[list[str]], wanted: Sequence[str]) -> tuple[tuple[int, in
     return max(scores), scores.index(max(scores))
 
 
-def _sheet(source: str, rows: Iterable[Row], unit: str) -> Sheet:
+def _sheet(source: str, rows: Iterable[Row], unit: str, all_rows: bool) -> Sheet:
     """The first row is the header. Blank rows, repeated headers and closing notes are left out."""
     filled = ((line, cells) for line, cells in rows if cleaned("".join(cells)))
     header = next(filled, (0, []))[1]
@@ -204,34 +251,31 @@ def _sheet(source: str, rows: Iterable[Row], unit: str) -> Sheet:
     )
     if held and all(len(cells) == len(names) + 1 and cells[-1] for _, cells in held[:5]):
         names.insert(0, "")  # R's write.table does not name its row names
+    notes: list[str] = []
     while held:
         following = list(itertools.islice(body, CHUNK))
         if len(following) < CHUNK:
-            held, following = _without_footer(source, held + following, names, unit), []
+            held, following = _without_footer(held + following, names, unit, notes, all_rows), []
         chunks.append(_frame(source, held, names, unit))
         held = following
     if not sum(map(len, chunks)):
         raise InputError(f"{source}: there are no rows of data under a header")
-    return Sheet(source, pd.concat(chunks).set_axis(names, axis=1), unit)
+    return Sheet(source, pd.concat(chunks).set_axis(names, axis=1), unit, notes=notes)
 
 
-def _without_footer(source: str, rows: list[Row], names: list[str], unit: str) -> list[Row]:
+def _without_footer(
+    rows: list[Row], names: list[str], unit: str, notes: list[str], all_rows: bool
+) -> list[Row]:
     while len(rows) > 2:
         line, cells = rows[-1]
         words = [cleaned(each) for each in cells if cleaned(each)]
         is_note = len(words) < sum(map(bool, names)) / 2 + 0.5 and not any(
             map(_NUMBER.fullmatch, words)
         )
-        labels = [each for each in words if _SUMMARY.fullmatch(each)]
+        labels = [each for each in words if _SUMMARY.fullmatch(each) and not all_rows]
         if not is_note and not (labels and not any(labels[0] in other for _, other in rows[:-1])):
             break
-        log.info(
-            "%s, %s %d is left out as a note or a total: %s",
-            source,
-            unit,
-            line,
-            " ".join(words)[:60],
-        )
+        notes.append(f"Left out as a note or a total: {unit} {line} ({' '.join(words)[:60]}).")
         rows.pop()
     return rows
 

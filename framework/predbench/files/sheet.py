@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from predbench import InputError, log, suggestion
+from ..contracts.errors import InputError, suggestion
 
 MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "<na>")
 MISSING_NUMBER = (".", "-", "--", "–", "?", "none")
@@ -42,7 +42,15 @@ def cleaned(text: str) -> str:
 
 @dataclass
 class Sheet:
-    """`frame` has text or typed columns, and its index holds the line or row numbers."""
+    """A user's table, as `read_table` returns it.
+
+    Attributes:
+        source: The file or dataset, as messages name it.
+        names: The columns' names.
+        lines: For each row, its line in the file, or its row in a workbook or data frame.
+        notes: Sentences on all that was left out or read in a special way. Taking columns adds
+            to them, so show them last.
+    """
 
     source: str
     frame: pd.DataFrame
@@ -50,8 +58,45 @@ class Sheet:
     decimal: str | None = None  # as the user gave it
     separator: str = ""
     levels_as_met: bool = False
+    notes: list[str] = field(default_factory=list)
+
+    def __len__(self) -> int:
+        return len(self.frame)
+
+    @property
+    def lines(self) -> np.ndarray:
+        return self.frame.index.to_numpy()
+
+    def numbers(self, name: str) -> np.ndarray:
+        """The column `name` as floats, with NaN where a value is missing. Text is an error."""
+        found = self.column(self.find(name))
+        if isinstance(found, pd.Categorical):
+            row = int(np.argmax(found.codes >= 0))
+            raise self.error(row, f"{name} is '{found[row]}', which is not a number")
+        return found
+
+    def labels(self, name: str) -> pd.Categorical:
+        """The column `name` as categories, whatever it holds."""
+        return pd.Categorical(self.column(self.find(name), as_factor=True))
+
+    def complete_rows(self, columns: Mapping[str, np.ndarray | pd.Categorical]) -> np.ndarray:
+        """A mask of the rows with a value in each of `columns`. The others go into `notes`.
+
+        Args:
+            columns: By name, what `numbers` or `labels` returned.
+        """
+        kept = np.ones(len(self), bool)
+        for name, values in columns.items():
+            missing = pd.isna(values)
+            kept &= ~missing
+            if missing.any():
+                self.notes.append(f"Rows left out for a missing {name}: {missing.sum():,}.")
+        if not kept.any():
+            raise InputError(f"{self.source}: every row lacks one of {', '.join(columns)}")
+        return kept
 
     def error(self, row: int, cause: str) -> InputError:
+        """An error to raise, which names the file and the line of `row`, counted from 0."""
         return InputError(f"{self.source}, {self.unit} {self.frame.index[row]}: {cause}")
 
     @cached_property
@@ -179,7 +224,7 @@ class Sheet:
                 cause += f"; if they differ, write factor({name})"
                 raise self.error(int(_equal(text, spelling).argmax()), cause)
             if first != spelling:
-                log.info("%s: %s: '%s' is read as '%s'", self.source, name, spelling, first)
+                self.notes.append(f"In {name}, '{spelling}' is read as '{first}'.")
         met = list(dict.fromkeys(merged[each] for each in text.dropna().unique()))
         return pd.Categorical(
             text.map(merged), met if self.levels_as_met else sorted(met, key=str.casefold)

@@ -1,0 +1,1 @@
+"""Users' tables: delimited text, workbooks, Parquet, R datasets and data frames."""
