@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from predbench import Invalid
 
 from .densities import log_normal
+from .returned_code import evaluated
 
 ENTRIES = 1 << 16  # of a table of components × points, at a time
 
@@ -122,7 +123,9 @@ class Prior:
     def log_slabs(self, x: Any, s: float) -> ndarray:
         """The log of all but the spike, convolved with N(0, s)."""
         flat = np.abs(np.ravel(x), dtype=float)
-        first, *others = (each.log_marginal(flat, s) for each in self.slabs)
+        first, *others = (
+            evaluated("a slab's log marginal", each.log_marginal, flat, s) for each in self.slabs
+        )
         for other in others:
             first = np.logaddexp(first, other)
         return first.reshape(np.shape(x))

@@ -19,11 +19,13 @@ from predbench import Bounded, Invalid
 
 from ..densities import log_normal
 from ..priors import Prior
+from ..returned_code import require_pointwise
 from ..setting import Setting
 from .panels import SIGMAS, Panels, gaussian, refine, smoothed_errors, spaced
 from .rule import Rule, Table
 
 TOLERANCE = 1e-9
+PROBES = 64  # values of x on which pooling is looked for
 
 
 class BayesRule(Rule):
@@ -33,6 +35,8 @@ class BayesRule(Rule):
     def __init__(self, prior: Prior, setting: Setting) -> None:
         super().__init__(setting)
         self.prior, self.reach = prior, prior.reach
+        points = np.linspace(0, setting.lambda_e + SIGMAS, PROBES)
+        require_pointwise("the prior's marginal", partial(prior.log_slabs, s=1.0), points)
 
     def log_density(self, y: Any, x: Any) -> ndarray:
         return self.prior.log_predictive(y, x, self.setting.r)

@@ -16,6 +16,7 @@ from numpy import ndarray
 from predbench import Bounded, Invalid
 
 from ..densities import Density, log_normal
+from ..returned_code import evaluated, require_pointwise
 from ..setting import Setting
 from .laws import masses
 from .panels import SIGMAS, gaussian, refine, smoothed_errors, spaced
@@ -24,6 +25,7 @@ from .rule import Rule, Table
 TOLERANCE = 1e-8
 MASS_TOLERANCE = 1e-6
 HALVINGS = 7
+PROBES = 24  # values of x, and of y, in the table on which pooling is looked for
 ENTRIES = 1 << 15  # handed to the rule's function at a time
 
 
@@ -40,21 +42,22 @@ class DensityRule(Rule):
         self.span = min(16.0, 100 * math.sqrt(setting.r))
         self.step = math.sqrt(setting.r) / 2.5  # in y, to begin with
         limit = setting.lambda_e + 4
+        self._require_pointwise(-limit, 1.3 * limit)
         self._require_mass(np.concatenate([np.linspace(-limit, limit, 12), [0, 0.3]]))
 
     def log_density(self, y: Any, x: Any) -> ndarray:
-        with np.errstate(all="ignore"):
-            given = self.density.log_density(y, x)
-        shape = np.broadcast_shapes(np.shape(y), np.shape(x))
-        try:
-            values = np.broadcast_to(np.asarray(given, float), shape)
-        except (TypeError, ValueError):
-            raise Invalid("the log density must broadcast over y and x") from None
+        values = evaluated("the log density", self.density.log_density, y, x)
+        shape = values.shape
         if values.size and not values.max() < np.inf:
             place = np.unravel_index(np.argmin(values < np.inf), shape)
             at = [np.broadcast_to(each, shape)[place] for each in (y, x)]
             raise Invalid(f"the log density is {values[place]} at y = {at[0]:.6g}, x = {at[1]:.6g}")
         return values
+
+    def _require_pointwise(self, low: float, high: float) -> None:
+        points = np.linspace(low, high, PROBES)
+        function = self.density.log_density
+        require_pointwise("the log density", function, points[None, :], points[:, None])
 
     def _require_mass(self, x: ndarray) -> None:
         mass = masses(self.log_density, x, self.setting)
@@ -93,6 +96,7 @@ class DensityRule(Rule):
         edges, margin = spaced(low - SIGMAS, high + SIGMAS, 2, self.jumps), SIGMAS * math.sqrt(r)
         probes = spaced(low, high, 2 * math.sqrt(r))
         trial_x = spaced(low - 3.1, high + 3, 0.5)
+        self._require_pointwise(low - SIGMAS, high + SIGMAS)
         self._require_mass(trial_x[-1::-4])
         for _ in range(HALVINGS + 1):
             y = spaced(low - margin, high + margin, step)
