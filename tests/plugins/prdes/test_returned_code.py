@@ -59,7 +59,7 @@ def test_check_catches_pooling(name):
 
 def failing_far_out(error):
     def log_shape(x, s):
-        if np.max(x) > 40:
+        if np.max(x) > 400:
             raise error
         return normal(x, 0, s + 4)
 
@@ -80,7 +80,7 @@ def test_a_late_exception_is_the_methods(as_slab, error, kind, text):
     output = Prior(0.99, Custom(shape)) if as_slab else lambda y, x: normal(y, x) + 0 * shape(x, 1)
     assert risk(returning(output), 1, eta=0.01, r=1) > 0
     with pytest.raises(kind, match=text) as caught:
-        risk(returning(output), 50, eta=0.01, r=1)
+        risk(returning(output), 500, eta=0.01, r=1)
     assert error in (caught.value, caught.value.__cause__)
 
 
