@@ -69,15 +69,44 @@ class Sheet:
 
     def numbers(self, name: str) -> np.ndarray:
         """The column `name` as floats, with NaN where a value is missing. Text is an error."""
-        found = self.column(self.find(name))
+        if (logical := self._logical(self.find(name))) is not None:
+            return logical.to_numpy(float, na_value=np.nan)
+        found = self._column(self.find(name))
+        if isinstance(found, pd.Categorical) and found.categories.dtype.kind in "if":
+            return np.asarray(found, float)
         if isinstance(found, pd.Categorical):
             row = int(np.argmax(found.codes >= 0))
             raise self.error(row, f"{name} is '{found[row]}', which is not a number")
         return found
 
-    def labels(self, name: str) -> pd.Categorical:
-        """The column `name` as categories, whatever it holds."""
-        return pd.Categorical(self.column(self.find(name), as_factor=True))
+    def labels(self, name: str, exact: bool = True) -> pd.Categorical:
+        """The column `name` as categories, whatever it holds. Their labels are text."""
+        stored = self.frame.iloc[:, self.find(name)]
+        if pd.api.types.is_bool_dtype(stored):
+            return pd.Categorical(stored).rename_categories(lambda x: str(x).upper())
+        found = pd.Categorical(self._column(self.find(name), as_factor=exact))
+        return found.rename_categories(lambda x: f"{x:.17g}" if isinstance(x, float) else str(x))
+
+    def column(self, name: str) -> np.ndarray | pd.arrays.BooleanArray | pd.Categorical:
+        """The column `name` as numbers, logical values or labels: whichever it holds."""
+        stored = self.frame.iloc[:, self.find(name)]
+        if pd.api.types.is_bool_dtype(stored):
+            return pd.array(stored, "boolean")
+        if (logical := self._logical(self.find(name))) is not None:
+            return logical
+        found = self._column(self.find(name))
+        return found if isinstance(found, np.ndarray) else self.labels(name, exact=False)
+
+    def _logical(self, place: int) -> pd.arrays.BooleanArray | None:
+        text = self._text(place)
+        missing = self.missing(place)
+        if text is None or not text[~missing].str.lower().isin(["true", "false"]).all():
+            return None
+        return pd.arrays.BooleanArray(_equal(text.str.lower(), "true"), missing)
+
+    def name_of(self, name: str) -> str:
+        """The table's own spelling of `name`."""
+        return self.names[self.find(name)]
 
     def complete_rows(self, columns: Mapping[str, np.ndarray | pd.Categorical]) -> np.ndarray:
         """A mask of the rows with a value in each of `columns`. The others go into `notes`.
@@ -156,7 +185,7 @@ class Sheet:
         )
         return absent.to_numpy(bool)
 
-    def column(self, place: int, as_factor: bool = False) -> np.ndarray | pd.Categorical:
+    def _column(self, place: int, as_factor: bool = False) -> np.ndarray | pd.Categorical:
         """Floats with NaN for what is missing, or a factor."""
         text, column = self._text(place), self.frame.iloc[:, place]
         if text is None:

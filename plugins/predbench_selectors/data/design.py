@@ -1,172 +1,216 @@
-"""The design matrix and the response that a formula makes of a sheet."""
+"""The design matrix and the response that a formula makes of a user's table."""
 
 from __future__ import annotations
 
-import math
-import re
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
-import formulaic
 import numpy as np
 import pandas as pd
 
 from predbench import InputError, Sheet, read_table
 
-from .formula import Formula, Variable
-from .layout import MAX_COLUMNS, Layout, check_size
+from .coding import LOGICAL_LEVELS, columns_of, matrix_of
+from .formula import Formula
+from .layout import Layout, check_size
+from .syntax import Node
+from .variables import Evaluator, Learnt, Values
+
+_LARGEST = 1e50  # so that sums of squares of products stay finite
+_LEVELS_SHOWN = 6
 
 
 def load_design(
     source: Path | str,
     formula: str,
-    sheet: str | None,
-    decimal: str | None,
+    sheet: str | None = None,
+    decimal: str | None = None,
     encoding: str | None = None,
     all_rows: bool = False,
 ) -> Design:
-    """From a file, or from the name of an R dataset. The caller shows the design's `notes`."""
-    parsed = Formula(formula)
+    """The design for a file or an R dataset. The caller shows the user its `notes`.
+
+    Args:
+        source: As for `predbench.read_table`, like `sheet`, `decimal`, `encoding` and `all_rows`.
+        formula: Such as "log(y) ~ x + z". It is checked before the file is opened.
+    """
+    checked = Formula(formula)
     table = read_table(
-        source, parsed.columns, sheet=sheet, decimal=decimal, encoding=encoding, all_rows=all_rows
+        source, checked.columns, sheet=sheet, decimal=decimal, encoding=encoding, all_rows=all_rows
     )
-    return Design(table, parsed)
-
-
-def _without_dot(sheet: Sheet, formula: Formula) -> tuple[list[Variable], str]:
-    """The formula's variables and terms, with `.` written out."""
-    variables, pieces = list(formula.variables), formula.terms.split()
-    if "." not in pieces:
-        return variables, formula.terms
-    named = {sheet.find(x.text): i for i, x in enumerate(variables) if x.text in x.columns}
-    dot = []
-    for name in sheet.others(formula.response.columns):
-        if sheet.find(name) not in named:
-            variables.append(Variable.of_column(name))
-        dot.append(f"v{named.get(sheet.find(name), len(variables) - 1)}")
-    if math.comb(len(dot), min(formula.crossings + 1, len(dot) // 2)) > 100 * MAX_COLUMNS:
-        raise InputError(f"formula: it would make more than {MAX_COLUMNS:,} columns")
-    written = f"({' + '.join(dot or ['1'])})"
-    return variables, " ".join(written if each == "." else each for each in pieces)
-
-
-def _how_read(name: str, value: np.ndarray | pd.Categorical) -> str:
-    if isinstance(value, pd.Categorical):
-        return f"{name}: factor ({len(value.categories)} levels, reference {value.categories[0]})"
-    return f"{name}: number"
+    return Design(table, checked)
 
 
 class Design:
-    """Rows with a missing value in a column that is used are left out, and counted in `dropped`."""
+    """A regression, on the rows that have a value in each column that it uses.
+
+    Attributes:
+        X: The design matrix.
+        y: The response. One with two levels is coded 0 and 1.
+        response_levels: The labels of 0 and 1, or None for a response of numbers.
+        offset: The sum of the `offset()` terms, or None if there are none.
+        names: Of the columns of X.
+        layout: What stands behind each column of X.
+        dropped: How many rows were left out for a missing value.
+        columns_read: For each column of the data that is used, a phrase on how it was read.
+        notes: Sentences on all that was left out, or read in a special way.
+    """
 
     def __init__(self, sheet: Sheet, formula: Formula) -> None:
-        variables, terms = _without_dot(sheet, formula)
-        try:
-            parsed: Any = formulaic.Formula(terms)
-        except formulaic.errors.FormulaicError:
-            raise InputError(f"formula: cannot read the terms of {formula.text}") from None
-        self.variables = {
-            name: variables[int(name[1:])] for name in sorted(parsed.required_variables)
-        }
-        self.levels: dict[str, list[str]] = {}
+        response, terms = formula.applied_to(sheet)
+        self._variables = list(dict.fromkeys(each for term in terms.terms for each in term))
+        self._offsets = terms.offsets
+        self._learnt = Learnt()
 
-        values, kept = self._evaluate(sheet, self.variables | {"response": formula.response})
-        self.y, self.dropped = values.pop("response"), int((~kept).sum())
-        if isinstance(self.y, pd.Categorical):
-            raise InputError(
-                f"{sheet.source}: the response {formula.response.text} must be numeric"
-            )
-        self.notes = sheet.notes
-        self.columns_read = [
-            _how_read(self.variables[name].text, value) for name, value in values.items()
-        ]
-        sizes = {k: len(v.categories) for k, v in values.items() if isinstance(v, pd.Categorical)}
-        width = sum(math.prod(sizes.get(str(each), 1) for each in term.factors) for term in parsed)
-        if width > MAX_COLUMNS:
-            raise InputError(
-                f"formula: it would make about {width:,} columns; the limit is {MAX_COLUMNS:,}"
-            )
-        check_size("formula", len(self.y), width)
-        matrix = parsed.get_model_matrix(
-            self._coded(values, len(self.y)), output="numpy", context={}
-        )
-        self.spec, self.X = matrix.model_spec, np.array(matrix, float).reshape(len(self.y), -1)
-        if not self.X.size:
+        evaluator = Evaluator(sheet, self._learnt)
+        values = {each: evaluator.values(each) for each in (response, *self._variables)}
+        values |= {each: evaluator.numbers(each) for each in self._offsets}
+        kept = sheet.complete_rows(evaluator.columns)
+        values = {each: _on_rows(kept, each, values[each], evaluator) for each in values}
+        self.dropped = int(np.sum(~kept))
+
+        if sheet.levels_as_met:
+            values[response] = _alphabetical(values[response])
+        self.y, self.response_levels = _coded_response(sheet, response, values[response])
+        self.offset = _total(values[each] for each in self._offsets)
+        self._levels = {
+            variable: found.categories
+            for variable, found in values.items()
+            if isinstance(found, pd.Categorical)
+        }
+
+        self._columns = columns_of(terms, values)
+        if not self._columns:
             raise InputError("formula: it leaves no covariate and no intercept")
-        self.names = [
-            re.sub(r"(v\d+)(?:\[(?:T\.)?L(\d+)\])?", self._spelt, x) for x in self.spec.column_names
-        ]
-        used = [
-            [self.variables[x] for x in re.findall(r"v\d+", name)]
-            for name in self.spec.column_names
-        ]
-        self.layout = Layout(
-            [frozenset(sheet.find(c) for each in parts for c in each.columns) for parts in used],
-            [sum(each.degree for each in parts) for parts in used],
-        )
+        check_size("formula", len(self.y), len(self._columns))
+        self.X = matrix_of(self._columns, values, len(self.y))
+        self.names = [":".join(part.name for part in x) or "Intercept" for x in self._columns]
+        self.layout = self._layout(sheet)
+
+        self.columns_read = _how_read(values, evaluator)
+        self.notes = list(sheet.notes)
+        for variable, levels in self._levels.items():
+            if len(levels) == 1:
+                self.notes.append(f"{variable.text} is '{levels[0]}' in every row that is used.")
 
     def describe(self) -> str:
-        left = f"; {self.dropped:,} left out for a missing value" if self.dropped else ""
-        return f"{len(self.y):,} rows are used{left}."
-
-    def _spelt(self, match: re.Match[str]) -> str:
-        level = f"[{self.levels[match[1]][int(match[2])]}]" if match[2] else ""
-        return self.variables[match[1]].text + level
-
-    def _evaluate(
-        self, sheet: Sheet, variables: dict[str, Variable]
-    ) -> tuple[dict[str, Any], np.ndarray]:
-        """Each variable on the complete rows, and which rows those are."""
-        columns = {}
-        for variable in variables.values():
-            for name in variable.columns:
-                if (key := (name, variable.categorical)) not in columns:
-                    columns[key] = sheet.column(sheet.find(name), variable.categorical)
-        kept = sheet.complete_rows({name: each for (name, _), each in columns.items()})
-        values = {}
-        for placeholder, variable in variables.items():
-
-            def column(name: str, numeric: bool, variable: Variable = variable) -> Any:
-                found = columns[name, variable.categorical][kept]
-                if numeric and isinstance(found, pd.Categorical):
-                    cause = f"{name} is '{found[0]}', and {variable.text} needs a number"
-                    raise sheet.error(int(kept.argmax()), cause)
-                return found
-
-            value = variable.evaluate(column)
-            if not isinstance(value, pd.Categorical) and (bad := ~(np.abs(value) < 1e50)).any():
-                row = int(np.flatnonzero(kept)[bad.argmax()])
-                cells = ", ".join(
-                    f"{c} = {columns[c, variable.categorical][row]}" for c in variable.columns
-                )
-                raise sheet.error(row, f"{variable.text} is {value[bad.argmax()]:g} ({cells})")
-            if variable.categorical or isinstance(value, pd.Categorical):
-                value = pd.Categorical(value).remove_unused_categories()
-            values[placeholder] = value
-        return values, kept
-
-    def _coded(self, values: dict[str, Any], rows: int) -> pd.DataFrame:
-        """Levels become L0, L1, …, so that formulaic handles none of the user's text."""
-        for name, value in values.items():
-            if isinstance(value, pd.Categorical):
-                met = [f"{x:.15g}" if isinstance(x, float) else str(x) for x in value.categories]
-                levels = self.levels.setdefault(name, met)
-                places = {level: place for place, level in enumerate(levels)}
-                if unknown := [each for each in met if each not in places]:
-                    raise InputError(
-                        f"{self.variables[name].text} has the new level '{unknown[0]}'"
-                    )
-                codes = np.array([places[each] for each in met])[value.codes]
-                values[name] = pd.Categorical.from_codes(
-                    codes, pd.Index([f"L{i}" for i in range(len(levels))])
-                )
-        return pd.DataFrame(values, index=range(rows))
+        """How many rows are used, and how many lack a value."""
+        if self.dropped:
+            return f"{len(self.y):,} rows are used; {self.dropped:,} left out for a missing value."
+        return f"{len(self.y):,} rows are used."
 
     def matrix(self, frame: pd.DataFrame) -> np.ndarray:
-        """The same columns for new rows."""
+        """The columns of X for new rows, with the levels and transforms that were fitted.
+
+        Args:
+            frame: The new rows. None may lack a value.
+        """
+        return matrix_of(self._columns, self._new_values(frame, self._variables), len(frame))
+
+    def offset_of(self, frame: pd.DataFrame) -> np.ndarray | None:
+        """The offset for new rows, or None if the formula has none.
+
+        Args:
+            frame: The new rows. None may lack a value.
+        """
+        return _total(self._new_values(frame, self._offsets).values())
+
+    def _layout(self, sheet: Sheet) -> Layout:
+        places = {name: place for place, name in enumerate(sheet.names)}
+        layout = Layout([], [])
+        for parts in self._columns:
+            behind = (name for part in parts for name in part.variable.columns)
+            layout.variables.append(frozenset(places[name] for name in behind))
+            layout.degrees.append(sum(part.degree for part in parts))
+        return layout
+
+    def _new_values(self, frame: pd.DataFrame, variables: list[Node]) -> dict[Node, Values]:
         sheet = read_table(frame, [], all_rows=True)
-        values, kept = self._evaluate(sheet, self.variables)
-        if not kept.all():
-            raise sheet.error(int(kept.argmin()), "a value is missing")
-        coded = self._coded(values, len(kept))
-        return np.array(self.spec.get_model_matrix(coded, context={}), float).reshape(len(kept), -1)
+        evaluator = Evaluator(sheet, self._learnt)
+        values = {each: evaluator.values(each) for each in variables}
+        for name, column in evaluator.columns.items():
+            if (missing := pd.isna(column)).any():
+                raise sheet.error(int(missing.argmax()), f"a value is missing, for {name}")
+        every_row = np.ones(len(sheet), bool)
+        for variable in variables:
+            found = _on_rows(every_row, variable, values[variable], evaluator)
+            if isinstance(found, pd.Categorical):
+                levels = self._levels[variable]
+                if (new := ~found.isin(levels)).any():
+                    row = int(new.argmax())
+                    raise sheet.error(row, f"{variable.text} has the new level '{found[row]}'")
+                found = found.set_categories(levels)
+            values[variable] = found
+        return values
+
+
+def _on_rows(kept: np.ndarray, variable: Node, values: Values, evaluator: Evaluator) -> Values:
+    """The values in the rows that are `kept`, where each must be finite."""
+    if isinstance(values, np.ndarray):
+        usable = np.abs(values).reshape(len(kept), -1).max(axis=1) < _LARGEST
+    else:
+        usable = ~values.isna()
+    if (unusable := kept & ~usable).any():
+        row = int(unusable.argmax())
+        cells = ", ".join(f"{name} = {evaluator.columns[name][row]}" for name in variable.columns)
+        raise evaluator.sheet.error(row, f"{variable.text} is {values[row]} ({cells})")
+    if isinstance(values, pd.Categorical):
+        return values[kept].remove_unused_categories()
+    return values[kept]
+
+
+def _alphabetical(values: Values) -> Values:
+    """For a response, whose first row must not decide which outcome counts as 1."""
+    if isinstance(values, pd.Categorical):
+        return values.reorder_categories(sorted(values.categories, key=str.casefold))
+    return values
+
+
+def _coded_response(
+    sheet: Sheet, response: Node, values: Values
+) -> tuple[np.ndarray, tuple[str, str] | None]:
+    """As in R's glm(), the first of two levels is 0 and the second is 1."""
+    if isinstance(values, np.ndarray):
+        return values, None
+    if isinstance(values, pd.arrays.BooleanArray):
+        return values.to_numpy(float), LOGICAL_LEVELS
+    if len(values.categories) != 2:
+        raise InputError(
+            f"{sheet.source}: the response {response.text} must be numeric or have two levels,"
+            f" and it has {len(values.categories):,}: {_some(values.categories)}"
+        )
+    failure, success = values.categories
+    return values.codes.astype(float), (failure, success)
+
+
+def _total(offsets: Iterable[Values]) -> np.ndarray | None:
+    arrays = [np.asarray(each) for each in offsets]
+    if not arrays:
+        return None
+    return np.sum(arrays, axis=0)
+
+
+def _how_read(values: dict[Node, Values], evaluator: Evaluator) -> list[str]:
+    """A phrase for each factor, and for each other column of the data."""
+    phrases = []
+    for variable, found in values.items():
+        if isinstance(found, pd.Categorical):
+            levels = [f"{found.categories[0]} (reference)", *found.categories[1:]]
+            phrases.append(f"{variable.text}: factor with levels {_some(levels)}")
+            continue
+        for name in variable.columns:
+            column = evaluator.columns[name]
+            if isinstance(column, np.ndarray):
+                phrases.append(f"{name}: number")
+            elif isinstance(column, pd.Categorical):
+                phrases.append(f"{name}: text")
+            else:
+                phrases.append(f"{name}: logical")
+    return list(dict.fromkeys(phrases))
+
+
+def _some(levels: list[str] | pd.Index) -> str:
+    shown = ", ".join(levels[:_LEVELS_SHOWN])
+    if len(levels) > _LEVELS_SHOWN:
+        return f"{shown} and {len(levels) - _LEVELS_SHOWN:,} more"
+    return shown

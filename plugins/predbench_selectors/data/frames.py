@@ -1,41 +1,65 @@
 """A design from a pandas data frame."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from predbench import InputError, log, read_table
 
 from .design import Design
 from .formula import Formula
 
-RESPONSE = "the response"
+_RESPONSE = "the response"
 
 
-def frame_design(X: Any, y: Any, formula: str | None, intercept: bool) -> Design:
-    """With a formula; or with every column, and a response that is a column's name or values."""
+def frame_design(X: object, y: ArrayLike | None, formula: str | None, intercept: bool) -> Design:
+    """The design for a data frame. Its notes are logged.
+
+    Args:
+        X: The data frame.
+        y: Without a formula, the response: its values, or the name of its column. All other
+            columns are the covariates. A formula may be given here too.
+        formula: Such as "log(y) ~ x + z".
+        intercept: Without a formula, whether to add an intercept.
+    """
     if formula is None and isinstance(y, str) and "~" in y:
-        y, formula = None, y
+        formula = y
+        y = None
     if not isinstance(X, pd.DataFrame) or (y is None) == (formula is None):
         raise InputError("give a data frame with either a response or a formula")
+    frame = X
     if formula is None:
         if not isinstance(y, str):
-            values = np.squeeze(y, axis=1) if np.ndim(y) == 2 and np.shape(y)[1] == 1 else y
-            if np.shape(values) != (len(X),):
-                raise InputError(f"X has {len(X)} rows, and y has the shape {np.shape(y)}")
-            if (
-                isinstance(values, pd.Series)
-                and not values.index.equals(X.index)
-                and values.index.isin(X.index).all()
-            ):
-                raise InputError(
-                    "X and y have the same index in different orders; align them first"
-                )
-            X, y = X.assign(**{RESPONSE: np.asarray(values)}), RESPONSE
-        formula = f"`{y}` ~ ." + ("" if intercept else " - 1")
-    parsed = Formula(formula)
-    design = Design(read_table(X, parsed.columns), parsed)
+            frame = frame.assign(**{_RESPONSE: _response_for(frame, y)})
+            y = _RESPONSE
+        formula = f"`{y}` ~ ."
+        if not intercept:
+            formula += " - 1"
+            frame = _logical_as_numbers(frame, y)
+    checked = Formula(formula)
+    design = Design(read_table(frame, checked.columns), checked)
     for note in design.notes:
         log.info("%s", note)
     return design
+
+
+def _response_for(frame: pd.DataFrame, y: ArrayLike | None) -> ArrayLike:
+    """The values of `y` in their order, with their type and without their index."""
+    if isinstance(y, pd.DataFrame) and y.shape[1] == 1:
+        y = y.iloc[:, 0]
+    values = np.asarray(y)
+    if values.shape not in ((len(frame),), (len(frame), 1)):
+        raise InputError(f"X has {len(frame)} rows, and y has the shape {values.shape}")
+    if isinstance(y, pd.Categorical):
+        return y
+    if not isinstance(y, pd.Series):
+        return values.ravel()
+    if not y.index.equals(frame.index) and y.index.isin(frame.index).all():
+        raise InputError("X and y have the same index in different orders; align them first")
+    return y.array
+
+
+def _logical_as_numbers(frame: pd.DataFrame, response: str) -> pd.DataFrame:
+    """Without an intercept, a formula would give the first logical column a twin for FALSE."""
+    logical = frame.select_dtypes(["bool", "boolean"]).columns
+    return frame.astype({name: "Float64" for name in logical if name != response})
