@@ -13,6 +13,7 @@ from .posterior import Posterior
 from .sample import Sample
 
 LEVEL = 0.95
+ROUNDING = 1e-12  # a KL risk further below 0 than this is a fault, and is left to be seen
 
 
 def _test_loss(posterior: Posterior, sample: Sample) -> float:
@@ -49,7 +50,8 @@ def kl_risk(posterior: Posterior, sample: Sample) -> float:
     """KL divergence from the true law of y given x to the posterior predictive."""
     if sample.test.entropy is None:
         raise InputError("kl_risk needs the true law of y, which this process does not give")
-    return max(_test_loss(posterior, sample) - sample.test.entropy, 0.0)  # below 0 only by rounding
+    risk = _test_loss(posterior, sample) - sample.test.entropy
+    return 0.0 if -ROUNDING < risk < 0 else risk
 
 
 def regret(posterior: Posterior, sample: Sample) -> float:
@@ -71,10 +73,7 @@ def coverage(posterior: Posterior, sample: Sample) -> float:
 
 def coefficient_gap(posterior: Posterior, sample: Sample, name: str) -> float:
     """One coefficient's posterior mean less its pseudo-true value; by name, or number from 1."""
-    place = sample.units.names.get(name) if sample.units else None
-    place = int(name) - 1 if place is None and name.isdecimal() else place
-    error = _error(posterior, sample)
-    return float(error[place]) if place is not None and 0 <= place < len(error) else math.nan
+    return float(_error(posterior, sample)[sample.place(name)])
 
 
 METRICS = [

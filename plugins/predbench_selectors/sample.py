@@ -69,6 +69,19 @@ class Sample(Dataset):
             raise predbench.InputError("this process gives no test set")
         return self._test()
 
+    def place(self, name: str) -> int:
+        """Of a coefficient that is given by its name, or by its number from 1."""
+        names = self.units.names if self.units else {}
+        count = len(names) or self.X.shape[1]
+        if name in names:
+            return names[name]
+        if not name.isdecimal():
+            hint = predbench.suggestion(name, names)
+            raise predbench.InputError(f"there is no coefficient '{name}'; {hint}")
+        if not 1 <= float(name) <= count:
+            raise predbench.InputError(f"the model has {count} coefficients, numbered from 1")
+        return int(name) - 1
+
     def test_loss(self, mean_field: bool) -> held_out.Curve:
         if mean_field not in self._curves:
             X, mean, variance, _ = self.test

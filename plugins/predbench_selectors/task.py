@@ -39,6 +39,13 @@ class SelectorTask(predbench.Task):
     def validate(self, source: Any, metrics: Sequence[str]) -> None:
         if hasattr(source, "validate"):
             source.validate(metrics)
+        for metric in metrics:
+            if metric.startswith("coefficient_gap["):
+                sample = self.draw(source, np.random.default_rng(0))
+                try:
+                    sample.place(metric.partition("[")[2][:-1])
+                except predbench.InputError as error:
+                    raise predbench.InputError(f"metrics: {metric}: {error}") from None
 
     def describe(self, source: Any) -> str:
         return getattr(source, "note", "")

@@ -95,6 +95,14 @@ def test_the_risk_property_itself_sees_a_negative_risk(monkeypatch):
         predbench.check("negative-risk", plugins=[plugin(FAULTY)])
 
 
+def test_a_selectors_risk_property_sees_a_negative_risk(monkeypatch):
+    from predbench_selectors.processes.parts import NormalNoise
+
+    monkeypatch.setattr(NormalNoise, "entropy", lambda self: 3.0)
+    with pytest.raises(AssertionError, match="the KL risk is -"):
+        predbench.check("bayes")
+
+
 def test_the_command(cli):
     file = plugin(FAULTY)
     assert cli("check", "fair-batch", "declared", "--plugin", file).stdout.count("ok ") == 2

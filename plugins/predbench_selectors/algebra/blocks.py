@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy import ndarray
 
-from .compiling import compiled
+from ..compiling import compiled
 
 BLOCK = 512
 HUGE = 1e100  # stands for α = ∞: every formula has reached its limit, and none overflows

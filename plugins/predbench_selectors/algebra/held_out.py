@@ -6,8 +6,8 @@ from functools import partial
 import numpy as np
 from numpy import ndarray
 
+from ..compiling import compiled
 from .blocks import BLOCK, add_log_loss, add_squares, scratch, shrunk
-from .compiling import compiled
 from .spectrum import Spectrum
 
 Curve = Callable[[ndarray], ndarray]  # α ↦ the values, and the slopes, as two rows

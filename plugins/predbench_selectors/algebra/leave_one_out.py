@@ -14,8 +14,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy import ndarray
 
+from ..compiling import compiled
 from .blocks import shrunk
-from .compiling import compiled
 
 if TYPE_CHECKING:
     from .spectrum import Spectrum

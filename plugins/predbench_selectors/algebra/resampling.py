@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy import ndarray
 
-from .compiling import compiled
+from ..compiling import compiled
 
 ENTRIES = 1 << 18  # of the weights or the products that are held at once
 

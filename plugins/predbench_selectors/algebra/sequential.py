@@ -10,9 +10,9 @@ from functools import partial
 import numpy as np
 from numpy import ndarray
 
+from ..compiling import compiled
 from ..search import Grid, Loss
 from .blocks import scratch
-from .compiling import compiled
 from .resampling import shuffled
 from .spectrum import EPS
 

@@ -48,7 +48,7 @@ def gpc(
 
     def excess(alphas: ndarray) -> ndarray:
         Q = np.sum((alphas[:, None] * U - T) ** 2 / (1 + alphas[:, None] * D), axis=0)
-        return np.partition(Q, rank, axis=1)[:, rank] - chi_square_quantile(X.shape[1], level)
+        return np.partition(Q, rank, axis=1)[:, rank] - chi_square_quantile(fit.rank, level)
 
     natural = len(y) / (e @ e)
     low, high = min(fit.span[0], natural) / 1e3, natural * 1e4

@@ -7,9 +7,9 @@ import numpy as np
 from numpy import ndarray
 
 from ..algebra.blocks import BLOCK, add_squares, scratch
-from ..algebra.compiling import compiled
 from ..algebra.leave_one_out import residuals
 from ..algebra.spectrum import spectrum
+from ..compiling import compiled
 from ..decorator import selector
 from ..search import Grid, Loss
 from . import TEMPERING

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Literal
 
@@ -29,6 +29,13 @@ class Subsamples:
     test_size: int
     note: str
 
+    @cached_property
+    def error_root(self) -> ndarray:
+        """A root of the full-data fit's sandwich covariance."""
+        fit = Spectrum(self.X, self.y)
+        scores = fit.U * fit.residuals()
+        return fit.V / fit.root @ np.linalg.qr(scores.T).R.T
+
     def validate(self, metrics: Sequence[str]) -> None:
         if "kl_risk" in metrics:
             raise InputError(
@@ -39,10 +46,12 @@ class Subsamples:
         size = min(self.n + self.test_size, len(self.y))
         train, test = np.split(rng.choice(len(self.y), size, replace=False), [self.n])
         X, y = self.X, self.y
+        # A subsample is closer to the full-data fit than a fresh sample is to the truth.
+        beta = self.beta + self.error_root @ rng.standard_normal(self.error_root.shape[1])
         return Sample(
             X.take(train, axis=0),
             y[train],
-            self.beta,
+            beta,
             lambda: TestSet(X[test], y[test]),
             self.units,
         )

@@ -47,5 +47,11 @@ def test_gpc_is_where_real_bootstrap_posteriors_stop_covering():
     assert (covered(alpha * 0.99999), covered(alpha * 1.00001)) == (191, 190)
 
 
+def test_gpc_takes_its_degrees_of_freedom_from_the_rank():
+    padded = np.column_stack([X, np.zeros((60, 4))])
+    expected = select(X, Y, "gpc", **UNIT).alpha
+    assert select(padded, Y, "gpc", **UNIT).alpha == pytest.approx(expected, rel=1e-6)
+
+
 def test_schedule():
     assert select(X, Y, "schedule", **UNIT, gamma=0.25, c=3).alpha == pytest.approx(3 / 60**0.25)
