@@ -5,8 +5,8 @@ from .api import risk as risk
 from .decorator import prde as prde
 from .densities import Density as Density
 from .prediction import Predictive as Predictive
-from .priors import Atoms as Atoms
-from .priors import Prior as Prior
-from .priors import Slab as Slab
+from .priors.atoms import Atoms as Atoms
+from .priors.prior import Prior as Prior
+from .priors.prior import Slab as Slab
 from .processes import Problem as Problem
 from .setting import Setting as Setting

@@ -14,9 +14,9 @@ import predbench
 from predbench import InputError
 
 from . import minimax
-from .integration.rule import Rule
+from .integration.outputs import as_rule
+from .integration.risk_curve import Rule
 from .prediction import Predictive
-from .rules import as_rule
 from .setting import ETA_RANGE, R_RANGE, Setting
 
 LARGEST = 1e7  # in past standard deviations: beyond it, rounding would show in the sixth digit

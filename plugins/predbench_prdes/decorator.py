@@ -2,19 +2,23 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
 
-import predbench
+from predbench import InputError, Method
 
 
 def prde(
     name: str, *, citation: str = "", depends: Sequence[str | Path] = ()
-) -> Callable[[Callable[..., Any]], predbench.Method]:
+) -> Callable[[Callable[..., object]], Method]:
     """Decorate `f(eta, r, **options)`, for X ~ N(θ, 1) and Y ~ N(θ, r).
 
     It returns log p(y | x) as a function of `(y, x)` that broadcasts; or a `Density`, to declare
-    jumps in x; or a `Prior`, for its Bayes predictive. `depends` lists files that it reads.
+    jumps in x; or a `Prior`, for its Bayes predictive.
+
+    Args:
+        name: What scenarios and `--method` call it.
+        citation: Shown in lists and reports.
+        depends: Files, relative to its own, that other programs read for it.
     """
     if callable(name):
-        raise predbench.InputError('give the estimator a name: @prde("my-method")')
-    return lambda f: predbench.Method(name, "prde", f, 2, citation, depends=depends)
+        raise InputError('give the estimator a name: @prde("my-method")')
+    return lambda function: Method(name, "prde", function, 2, citation, depends=depends)

@@ -2,29 +2,30 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy import ndarray
 
-if TYPE_CHECKING:
-    from .priors import Prior
+from .gaussian import log_normal
+from .priors.prior import Prior
 
-LogDensity = Callable[[Any, Any], Any]
+LogDensity = Callable[[ndarray, ndarray], ndarray]
 
 
 class Density(NamedTuple):
-    """log p(y | x) with the x at which it jumps; ±x for each. `prior` is only drawn in figures."""
+    """A log density with further facts about it.
+
+    Attributes:
+        log_density: log p(y | x), as a function of `(y, x)` that broadcasts.
+        jumps: It jumps at ± each of these x.
+        prior: A prior behind it, which is only drawn in figures.
+    """
 
     log_density: LogDensity
     jumps: Sequence[float] = ()
     prior: Prior | None = None
-
-
-def log_normal(y: Any, mean: Any, variance: float) -> ndarray:
-    return -0.5 / variance * np.square(y - mean) - 0.5 * math.log(2 * math.pi * variance)
 
 
 def switching(
@@ -33,8 +34,10 @@ def switching(
     """The rule `inside` for |x| ≤ threshold, and N(x, variance) beyond."""
 
     def log_density(y: ndarray, x: ndarray) -> ndarray:
-        values, small = np.array(log_normal(y, x, variance)), np.abs(x) <= threshold
-        if np.ndim(x) == 2 and x.shape[1] == 1 and np.shape(y) == (1, values.shape[1]):  # a table
+        values = np.array(log_normal(y, x, variance))
+        small = np.abs(x) <= threshold
+        is_table = np.ndim(x) == 2 and x.shape[1] == 1 and np.shape(y) == (1, values.shape[1])
+        if is_table:  # what depends on x alone is then computed once a row
             values[small[:, 0]] = inside(y, x[small[:, 0]])
         else:
             y, x, small = np.broadcast_arrays(y, x, small)

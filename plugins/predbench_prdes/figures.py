@@ -4,13 +4,17 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from predbench import ScenarioResult, Style, panels
+from predbench import CaseResult, ScenarioResult, Style, panels
 
-from .task import BOUND
+from .curves import BOUND
 
-FEW = 3  # with up to so many methods, atoms are lines across the panel
+FEW_METHODS = 3  # with up to so many, atoms are also lines across the panel
+MANY_ATOMS = 30  # more than this get smaller markers
+RUG_ROW = 0.03  # the height of one method's row of atoms, as a share of the panel's
+FEWEST_DECADES = 3  # of mass, on a prior's axis
 
 
 def figures(scenario: ScenarioResult, style: Style) -> Iterator[tuple[str, str, Figure]]:
@@ -28,64 +32,79 @@ def figures(scenario: ScenarioResult, style: Style) -> Iterator[tuple[str, str, 
 
 def _risks(scenario: ScenarioResult, style: Style) -> Figure:
     figure, grid = panels([case.title for case in scenario.cases], "θ", "KL risk")
-    figure.set_figheight(1.25 * figure.get_figheight())
-    guides = ["asymptotic minimax risk"]
+    figure.set_figheight(1.25 * figure.get_figheight())  # room for the rows of atoms
+    guides: dict[str, float] = {}
     for axes, case in zip(grid, scenario.cases, strict=False):
         if not case.details:
             continue
-        level = next(iter(case.details.values()))["asymptotic_risk"]
-        axes.axhline(level, **style.guide(0))
-        if "l0_risk" in case.values and len(bound := case.of(BOUND, "l0_risk")):
-            axes.axhline(bound[0], **style.guide(1))
-            guides[1:], level = [BOUND], max(level, bound[0])
-        peaks = [max(each["risk"]) for each in case.details.values()]
-        top = 1.08 * max(level, min(max(peaks), max(1.6 * level, min(peaks), 0)))
-        top = top if math.isfinite(top) else 2 * level
-        atomic = [method for method, each in case.details.items() if each["atoms"]]
+        levels = _levels(case)
+        guides |= levels
+        for kind, level in enumerate(levels.values()):
+            axes.axhline(level, **style.guide(kind))
         for method, detail in case.details.items():
             axes.plot(detail["theta"], detail["risk"], **style.line(method), linewidth=1)
-        for row, method in enumerate(atomic):
-            atoms, colour = case.details[method]["atoms"], style.colour(method)
-            axes.plot(
-                atoms, [-0.03 * top * (row + 1)] * len(atoms), "|", color=colour, markersize=3
-            )
-            if len(scenario.methods) <= FEW:
-                axes.vlines(atoms, 0, top, color=colour, linewidth=0.5, alpha=0.4)
-        axes.set_ylim(-0.03 * top * (len(atomic) + 1), top)
+        top = _top(case, max(levels.values()))
+        _draw_atoms(axes, case, style, top, across=len(scenario.methods) <= FEW_METHODS)
         axes.set_yticks([tick for tick in axes.get_yticks() if 0 <= tick <= top])
         axes.margins(x=0)
-    style.legend(figure, scenario.methods, guides, marker="none")
+    style.legend(figure, scenario.methods, list(guides), marker="none")
     return figure
+
+
+def _levels(case: CaseResult) -> dict[str, float]:
+    """The horizontal lines of a panel, by name."""
+    some_detail = next(iter(case.details.values()))
+    levels = {"asymptotic minimax risk": some_detail["asymptotic_risk"]}
+    if "l0_risk" in case.values:
+        for bound in case.of(BOUND, "l0_risk"):
+            levels[BOUND] = bound
+    return levels
+
+
+def _top(case: CaseResult, level: float) -> float:
+    """A height that shows the lines and the best curve, and cuts off curves far above them."""
+    peaks = [max(each["risk"]) for each in case.details.values()]
+    cut_off = max(1.6 * level, min(peaks))
+    if not math.isfinite(cut_off):
+        return 2 * level
+    return 1.08 * max(level, min(max(peaks), cut_off))
+
+
+def _draw_atoms(axes: Axes, case: CaseResult, style: Style, top: float, across: bool) -> None:
+    """Mark each prior's atoms in a row below zero, and fit the axis to them."""
+    methods = [method for method, detail in case.details.items() if detail["atoms"]]
+    for row, method in enumerate(methods, 1):
+        atoms = case.details[method]["atoms"]
+        colour = style.colour(method)
+        axes.plot(atoms, [-RUG_ROW * top * row] * len(atoms), "|", color=colour, markersize=3)
+        if across:
+            axes.vlines(atoms, 0, top, color=colour, linewidth=0.5, alpha=0.4)
+    axes.set_ylim(-RUG_ROW * top * (len(methods) + 1), top)
 
 
 def _priors(scenario: ScenarioResult, style: Style) -> Figure:
     figure, grid = panels([case.title for case in scenario.cases], "θ", "log₁₀ mass")
-    drawn: dict[str, None] = {}
+    drawn = set()
     for axes, case in zip(grid, scenario.cases, strict=False):
         heights = []
         for method, detail in case.details.items():
             if detail["atoms"]:
-                heights += (masses := np.divide(detail["log_masses"], math.log(10))).tolist()
-                size = 2 if len(masses) > 30 else 4
-                axes.plot(
-                    detail["atoms"],
-                    masses,
-                    **style.point(method),
-                    markersize=size,
-                    fillstyle="none",
-                )
-                drawn[method] = None
+                masses = np.divide(detail["log_masses"], math.log(10))
+                size = 2 if len(masses) > MANY_ATOMS else 4
+                look = style.point(method)
+                axes.plot(detail["atoms"], masses, **look, markersize=size, fillstyle="none")
+                heights += masses.tolist()
+                drawn.add(method)
             if "log_slab" in detail:
-                axes.plot(
-                    detail["theta"][1:],
-                    np.divide(detail["log_slab"][1:], math.log(10)),
-                    **style.line(method),
-                )
-                heights.append(max(detail["log_slab"][1:]) / math.log(10))
-                drawn[method] = None
-        if heights:  # a slab that ends would pull the axis down without limit
-            low, high = min(*heights, max(heights) - 3), max(heights)
-            axes.set_ylim(low - 0.05 * (high - low), high + 0.05 * (high - low))
+                densities = np.divide(detail["log_slab"][1:], math.log(10))
+                axes.plot(detail["theta"][1:], densities, **style.line(method))
+                heights.append(densities.max())  # a slab that ends would pull the axis far down
+                drawn.add(method)
+        if heights:
+            high = max(heights)
+            low = min(*heights, high - FEWEST_DECADES)
+            margin = 0.05 * (high - low)
+            axes.set_ylim(low - margin, high + margin)
         axes.set_xlim(left=0)
     style.legend(figure, [each for each in scenario.methods if each in drawn], fillstyle="none")
     return figure

@@ -3,13 +3,11 @@
 import math
 from functools import cached_property
 
-import numpy as np
-
 from predbench import Bounded, Metric
 
-from .integration.bayes import BayesRule
+from .integration.bayes_risk import BayesRule
 from .integration.peak import Peak, find_peak
-from .integration.rule import Rule
+from .integration.risk_curve import Rule
 from .processes import Problem
 
 
@@ -17,7 +15,8 @@ class Fit:
     """A rule on a problem. The search for its peak is done once, if a metric asks."""
 
     def __init__(self, rule: Rule, problem: Problem) -> None:
-        self.rule, self.problem = rule, problem
+        self.rule = rule
+        self.problem = problem
 
     @cached_property
     def peak(self) -> Peak:
@@ -25,8 +24,10 @@ class Fit:
 
 
 def _sum(*terms: tuple[float, Bounded]) -> Bounded:
-    value = sum(factor * each.value for factor, each in terms)
-    return Bounded(value, sum(abs(factor) * each.error for factor, each in terms))
+    """Σ factor × score, with its error."""
+    value = sum(factor * score.value for factor, score in terms)
+    error = sum(abs(factor) * score.error for factor, score in terms)
+    return Bounded(value, error)
 
 
 def origin_risk(fit: Fit, problem: Problem) -> Bounded:
@@ -70,17 +71,19 @@ def bayes_risk(fit: Fit, problem: Problem) -> Bounded | float:
 def vector_risk(fit: Fit, problem: Problem) -> Bounded:
     """The risk of the scenario's own vector, per non-zero coordinate."""
     assert problem.signals is not None
-    zeros = problem.dimension / len(problem.signals) - 1
-    return _sum(
-        (1, Bounded(*np.mean(fit.rule.risk(problem.signals), axis=1))),
-        (zeros, fit.rule.origin_risk),
-    )
+    zeros_per_signal = problem.dimension / len(problem.signals) - 1
+    risks, errors = fit.rule.risk(problem.signals)
+    of_a_signal = Bounded(risks.mean(), errors.mean())
+    return _sum((1, of_a_signal), (zeros_per_signal, fit.rule.origin_risk))
 
 
 METRICS = [
-    *(
-        Metric(f.__name__, "prde", f)
-        for f in (origin_risk, peak_risk, peak_ratio, l0_risk, minimax_gap, vector_risk)
-    ),
-    *(Metric(f.__name__, "prde", f, "descriptive") for f in (peak_theta, bayes_risk)),
+    Metric("origin_risk", "prde", origin_risk),
+    Metric("peak_risk", "prde", peak_risk),
+    Metric("peak_ratio", "prde", peak_ratio),
+    Metric("l0_risk", "prde", l0_risk),
+    Metric("minimax_gap", "prde", minimax_gap),
+    Metric("vector_risk", "prde", vector_risk),
+    Metric("peak_theta", "prde", peak_theta, "descriptive"),
+    Metric("bayes_risk", "prde", bayes_risk, "descriptive"),
 ]

@@ -13,9 +13,9 @@ from numpy.typing import ArrayLike
 
 from predbench import InputError
 
-from .integration.laws import tabulate
 from .integration.panels import ORDER, TO_CHEBYSHEV, WEIGHTS, Panels
-from .integration.rule import Rule
+from .integration.risk_curve import Rule
+from .integration.tabulation import tabulate
 
 COORDINATES = 256  # tabulated at a time
 DRAWS = 1 << 14  # inverted at a time

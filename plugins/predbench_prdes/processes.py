@@ -10,6 +10,7 @@ from annotated_types import Ge, Gt, Le
 
 from predbench import Bounded, InputError, Process
 
+from .minimax import lower_bound
 from .setting import ETA_RANGE, Eta, Ratio, Setting
 
 Factor = Annotated[float, Gt(0), Le(1e300)]
@@ -18,7 +19,15 @@ Multiple = Annotated[float, Ge(0.01), Le(100)]
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """Methods are told `told_eta`. With a `dimension`, `signals` are a vector's non-zero means."""
+    """What a prde process returns.
+
+    Attributes:
+        setting: The true η and r.
+        told_eta: The η that methods are told.
+        theta_max: Worst cases are over |θ| up to this.
+        signals: For `vector_risk`, the non-zero means of one vector,
+        dimension: and its length.
+    """
 
     setting: Setting
     told_eta: float
@@ -28,8 +37,7 @@ class Problem:
 
     @cached_property
     def lower_bound(self) -> Bounded:
-        from .minimax import lower_bound
-
+        """Of every rule's `l0_risk`."""
         return lower_bound(self.setting, self.theta_max)
 
 
@@ -37,7 +45,8 @@ def sparse_means(
     eta: Eta, r: Ratio, theta_max_lambda_f: Multiple | None = None, told_eta_factor: Factor = 1.0
 ) -> Problem:
     """The worst case over |θ| ≤ theta_max_lambda_f × λ_f, or over every θ."""
-    setting, told = Setting(eta, r), eta * told_eta_factor
+    setting = Setting(eta, r)
+    told = eta * told_eta_factor
     if not ETA_RANGE[0] <= told <= ETA_RANGE[1]:
         raise InputError(
             f"told_eta_factor: methods would be told eta = {told:g}, outside {list(ETA_RANGE)}"
@@ -59,9 +68,11 @@ def sparse_vector(
     """
     if signals > ETA_RANGE[1] * n:
         raise InputError(f"signals: at most {ETA_RANGE[1]:g} of the n = {n} means, got {signals}")
-    problem, k = sparse_means(signals / n, r, None, told_eta_factor), np.arange(1.0, signals + 1)
-    shape = {"constant": k**0, "linear": k[::-1] / signals, "harmonic": 1 / k}[pattern]
-    return replace(problem, signals=size_lambda_e * problem.setting.lambda_e * shape, dimension=n)
+    problem = sparse_means(signals / n, r, told_eta_factor=told_eta_factor)
+    k = np.arange(1.0, signals + 1)
+    shapes = {"constant": np.ones(signals), "linear": k[::-1] / signals, "harmonic": 1 / k}
+    largest = size_lambda_e * problem.setting.lambda_e
+    return replace(problem, signals=largest * shapes[pattern], dimension=n)
 
 
 PROCESSES = [

@@ -80,3 +80,15 @@ def require_pointwise(what: str, function: Callable[..., ArrayLike], *arguments:
         point = [np.full(one_point, table.flat[place]) for table in tables]
         apart.append(evaluated(what, function, *point).item())
     require_same(what, together.flat[places], np.array(apart))
+
+
+def log_density_values(function: Callable[..., ArrayLike], y: ndarray, x: ndarray) -> ndarray:
+    """A method's log p(y | x), which may be −∞ but neither +∞ nor NaN."""
+    values = evaluated("the log density", function, y, x)
+    if values.size and not values.max() < np.inf:
+        place = np.argmin(values < np.inf)
+        bad_y, bad_x = (each.flat[place] for each in np.broadcast_arrays(y, x))
+        raise Invalid(
+            f"the log density is {values.flat[place]} at y = {bad_y:.6g}, x = {bad_x:.6g}"
+        )
+    return values

@@ -87,7 +87,7 @@ def test_each_fault_is_caught(name, message):
 
 def test_the_risk_property_itself_sees_a_negative_risk(monkeypatch):
     from predbench_prdes import conformance
-    from predbench_prdes.integration.direct import DensityRule
+    from predbench_prdes.integration.density_risk import DensityRule
 
     monkeypatch.setattr(DensityRule, "_require_mass", lambda self, x: None)
     monkeypatch.setattr(conformance, "PROPERTIES", conformance.PROPERTIES[1:])

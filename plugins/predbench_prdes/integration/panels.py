@@ -13,41 +13,55 @@ from typing import NamedTuple
 import numpy as np
 from numpy import ndarray
 
-ORDER = 16
+from ..gaussian import normal_kernel
+
+ORDER = 16  # of the polynomial on each panel
 _ANGLES = np.linspace(math.pi, 0, ORDER + 1)
 NODES = np.cos(_ANGLES)
 TO_CHEBYSHEV = np.linalg.inv(np.cos(np.outer(_ANGLES, np.arange(ORDER + 1))))
-WEIGHTS = np.array([0 if k % 2 else 2 / (1 - k * k) for k in range(ORDER + 1)]) @ TO_CHEBYSHEV
-SIGMAS = 9.0  # of a Gaussian weight, beyond which nothing counts
-MAX_DEPTH, MAX_PANELS = 44, 1500
+_CHEBYSHEV_INTEGRALS = np.array([0 if k % 2 else 2 / (1 - k * k) for k in range(ORDER + 1)])
+WEIGHTS = _CHEBYSHEV_INTEGRALS @ TO_CHEBYSHEV
+_TO_LAST_TERMS = TO_CHEBYSHEV[-3:]  # their size measures what the polynomial misses
+
+ROUNDING = 1e-14  # the relative error that rounding leaves in a long sum
+INSET = 1 - 1e-13  # keeps the end nodes inside, so that each side of a jump has its own panel
+MAX_DEPTH = 44  # halvings, after which a panel's nodes are hardly distinct numbers
+MAX_SPLITS = 1500  # ends the work on a function that is rough everywhere
 
 
 class Panels(NamedTuple):
-    """In rising order. `values` has the shape panels × nodes × columns."""
+    """A function on panels, in rising order."""
 
-    x: ndarray
-    weights: ndarray
-    values: ndarray
+    x: ndarray  # panels × nodes
+    weights: ndarray  # panels × nodes
+    values: ndarray  # panels × nodes × the function's columns
     errors: ndarray  # of each panel's integral, in the worst column
 
     @property
     def widths(self) -> ndarray:
         return self.weights.sum(axis=1)
 
+    @property
+    def middles(self) -> ndarray:
+        return self.x[:, ORDER // 2]
+
     def integral(self) -> ndarray:
+        """Of each column."""
         return self.weights.ravel() @ self.values.reshape(self.x.size, -1)
+
+    def smoothed_errors(self, centres: ndarray, variance: float) -> ndarray:
+        """The error that the panels leave in a Gaussian average around each centre."""
+        return normal_kernel(self.middles, centres, variance) @ self.errors
 
 
 def spaced(low: float, high: float, width: float, cuts: Iterable[float] = ()) -> ndarray:
-    """Edges at most `width` apart, with one at each cut."""
-    even = np.linspace(low, high, 1 + max(1, math.ceil((high - low) / width)))
+    """Edges from `low` to `high`, at most `width` apart, with one at each cut."""
+    count = max(1, math.ceil((high - low) / width))
+    even = np.linspace(low, high, count + 1)
     inner = [each for each in cuts if low < each < high]
-    return np.array(sorted({*even.tolist(), *inner})) if inner else even
-
-
-def nodes(left: ndarray, right: ndarray) -> ndarray:
-    """The ends lie just inside, so that each side of a jump at an edge is seen by its own panel."""
-    return (left + right)[:, None] / 2 + (right - left)[:, None] / 2 * (NODES * (1 - 1e-13))
+    if not inner:
+        return even
+    return np.array(sorted({*even.tolist(), *inner}))
 
 
 def refine(
@@ -59,44 +73,45 @@ def refine(
 ) -> Panels:
     """Halve panels until each one's error is within the tolerance.
 
-    `relative` is to the integral of the function's size. `watch` is a matrix that turns the
-    function's columns into those that must be resolved.
+    Args:
+        function: Gives a value, or a row of them, for each point of a vector.
+        edges: Those of the first panels.
+        absolute: The tolerance.
+        relative: A further tolerance, as a share of the integral of the function's size.
+        watch: A matrix that turns the function's columns into those that must be resolved.
     """
-    left, right, size = edges[:-1], edges[1:], 0.0
-    kept: list[list[ndarray]] = []
-    room = MAX_PANELS
+    left = edges[:-1]
+    right = edges[1:]
+    total_size = 0.0
+    splits = 0
+    finished = []
     for depth in range(MAX_DEPTH + 1):
-        x, half = nodes(left, right), (right - left) / 2
+        half = (right - left) / 2
+        x = (left + right)[:, None] / 2 + half[:, None] * (NODES * INSET)
         values = function(x.ravel()).reshape(*x.shape, -1)
-        seen = values if watch is None else values @ watch
-        errors = np.abs(TO_CHEBYSHEV[-3:] @ seen).max(axis=(1, 2)) * 2 * half
-        sizes = np.abs(seen).max(axis=2) @ WEIGHTS * half
-        size = max(size, sizes.sum())
-        rounding = 1e-14 * (sizes + np.abs(right) * np.ptp(seen, axis=1).max(axis=1))
-        split = errors > absolute + relative * size + rounding
-        room -= int(split.sum())
-        split &= depth < MAX_DEPTH and room >= 0
-        kept.append([each[~split] for each in (x, half[:, None] * WEIGHTS, values, errors)])
-        if not split.any():
+        watched = values if watch is None else values @ watch
+
+        errors = np.abs(_TO_LAST_TERMS @ watched).max(axis=(1, 2)) * 2 * half
+        sizes = np.abs(watched).max(axis=2) @ WEIGHTS * half
+        total_size = max(total_size, sizes.sum())
+        from_rounded_nodes = np.abs(right) * np.ptp(watched, axis=1).max(axis=1)
+        split = errors > absolute + relative * total_size + ROUNDING * (sizes + from_rounded_nodes)
+        splits += int(split.sum())
+
+        panels = Panels(x, half[:, None] * WEIGHTS, values, errors)
+        if not split.any() or depth == MAX_DEPTH or splits > MAX_SPLITS:
+            finished.append(panels)
             break
+        finished.append(Panels(*(each[~split] for each in panels)))
         middle = (left + half)[split]
-        left, right = np.concatenate([left[split], middle]), np.concatenate([middle, right[split]])
-    if len(kept) == 1:
-        return Panels(*kept[0])
-    joined = [np.concatenate(each) for each in zip(*kept, strict=True)]
-    order = np.argsort(joined[0][:, ORDER // 2])
+        left = np.concatenate([left[split], middle])
+        right = np.concatenate([middle, right[split]])
+    return _joined(finished)
+
+
+def _joined(rounds: list[Panels]) -> Panels:
+    if len(rounds) == 1:
+        return rounds[0]
+    joined = Panels(*(np.concatenate(each) for each in zip(*rounds, strict=True)))
+    order = np.argsort(joined.middles)
     return Panels(*(each[order] for each in joined))
-
-
-def gaussian(x: ndarray, centres: ndarray, variance: float) -> ndarray:
-    """N(x; centre, variance), with a row for each centre."""
-    exponent = np.subtract.outer(centres, x)
-    exponent *= exponent
-    exponent *= -0.5 / variance
-    np.maximum(exponent, -200, out=exponent)  # as good as zero, and underflow is slow
-    return np.exp(exponent, out=exponent) / math.sqrt(2 * math.pi * variance)
-
-
-def smoothed_errors(panels: Panels, centres: ndarray, variance: float) -> ndarray:
-    """The error that the panels leave in a Gaussian average around each centre."""
-    return gaussian(panels.x[:, ORDER // 2], centres, variance) @ panels.errors

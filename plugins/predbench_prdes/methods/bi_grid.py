@@ -10,7 +10,8 @@ import math
 import numpy as np
 
 from ..decorator import prde
-from ..priors import Atoms, Prior
+from ..priors.atoms import Atoms
+from ..priors.prior import Prior
 from ..setting import Setting
 from . import CLUSTERED
 
@@ -18,12 +19,18 @@ from . import CLUSTERED
 @prde("bi-grid", citation=f"Mukherjee and Johnstone (2017), as in {CLUSTERED}")
 def bi_grid(eta: float, r: float) -> Prior:
     """A grid prior with an inner and an outer spacing."""
-    s = Setting(eta, r)
+    setting = Setting(eta, r)
+    gap = setting.lambda_f
+    decay = -setting.v * math.log(eta)  # −log η^v
     b = min(4 * r * (1 + r) / (1 + 2 * r), 1)
-    steps = np.arange(1 + math.ceil(2 * b**-1.5))  # j − 1
-    decay = -s.v * math.log(eta)
-    inner, weights = s.lambda_f * (1 + b * steps), -decay * b**2 * steps
-    total = np.exp(weights).sum() + math.exp(weights[-1] - decay) / -math.expm1(-decay)
-    masses = weights + math.log(eta / 2 / total)
-    outer = Atoms(inner[-1] + s.lambda_f, masses[-1] - decay, period=s.lambda_f, decay=decay)
-    return Prior(1 - eta, Atoms(inner, masses), outer)
+    J = 1 + math.ceil(2 * b**-1.5)
+    j = np.arange(1, J + 1)
+    positions = gap * (1 + b * (j - 1))
+    log_weights = -decay * b**2 * (j - 1)
+
+    outer_weight = math.exp(log_weights[-1] - decay) / -math.expm1(-decay)  # a geometric series
+    total_weight = np.exp(log_weights).sum() + outer_weight
+    log_masses = log_weights + math.log(eta / 2 / total_weight)
+    inner = Atoms(positions, log_masses)
+    outer = Atoms(positions[-1] + gap, log_masses[-1] - decay, period=gap, decay=decay)
+    return Prior(1 - eta, inner, outer)

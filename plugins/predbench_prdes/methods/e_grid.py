@@ -3,7 +3,8 @@
 import math
 
 from ..decorator import prde
-from ..priors import Atoms, Prior
+from ..priors.atoms import Atoms
+from ..priors.prior import Prior
 from ..setting import Setting
 from . import CLUSTERED
 
@@ -12,6 +13,5 @@ from . import CLUSTERED
 def e_grid(eta: float, r: float) -> Prior:
     """The grid prior that is minimax for estimation."""
     gap = Setting(eta, r).lambda_e
-    return Prior(
-        1 - eta, Atoms(gap, math.log((1 - eta) * eta / 2), period=gap, decay=-math.log(eta))
-    )
+    log_first_mass = math.log((1 - eta) * eta / 2)
+    return Prior(1 - eta, Atoms(gap, log_first_mass, period=gap, decay=-math.log(eta)))

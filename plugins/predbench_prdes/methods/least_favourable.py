@@ -2,7 +2,7 @@
 
 from ..decorator import prde
 from ..minimax import least_favourable_prior
-from ..priors import Prior
+from ..priors.prior import Prior
 from ..setting import Setting
 
 

@@ -3,7 +3,8 @@
 import math
 
 from ..decorator import prde
-from ..priors import Atoms, Prior
+from ..priors.atoms import Atoms
+from ..priors.prior import Prior
 from ..setting import Setting
 from . import CLUSTERED
 
@@ -11,6 +12,8 @@ from . import CLUSTERED
 @prde("p-grid", citation=f"Mukherjee and Johnstone (2017), as in {CLUSTERED}")
 def p_grid(eta: float, r: float) -> Prior:
     """The grid prior for prediction."""
-    s = Setting(eta, r)
-    first = math.log(eta * (1 - eta**s.v) / 2)
-    return Prior(1 - eta, Atoms(s.lambda_f, first, period=s.lambda_f, decay=-s.v * math.log(eta)))
+    setting = Setting(eta, r)
+    gap = setting.lambda_f
+    log_first_mass = math.log(eta * (1 - eta**setting.v) / 2)
+    decay = -setting.v * math.log(eta)  # −log η^v
+    return Prior(1 - eta, Atoms(gap, log_first_mass, period=gap, decay=decay))

@@ -1,7 +1,8 @@
 """Hard thresholding: N(0, r) if |x| ≤ λₑ, and a normal around x otherwise."""
 
 from ..decorator import prde
-from ..densities import Density, log_normal, switching
+from ..densities import Density, switching
+from ..gaussian import log_normal
 from ..setting import Setting
 from . import CLUSTERED
 

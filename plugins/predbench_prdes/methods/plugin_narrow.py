@@ -1,7 +1,8 @@
 """The plug-in rule in its usual sense: N(θ̂, r), with θ̂ = x if |x| > λₑ and 0 otherwise."""
 
 from ..decorator import prde
-from ..densities import Density, log_normal, switching
+from ..densities import Density, switching
+from ..gaussian import log_normal
 from ..setting import Setting
 from . import CLUSTERED
 

@@ -11,7 +11,8 @@ import numpy as np
 
 from ..decorator import prde
 from ..densities import Density, switching
-from ..priors import Atoms, Prior
+from ..priors.atoms import Atoms
+from ..priors.prior import Prior
 from ..setting import Setting
 from . import CLUSTERED
 
@@ -19,8 +20,8 @@ from . import CLUSTERED
 @prde("thresholded", citation=f"Mukherjee and Johnstone (2015), as in {CLUSTERED}")
 def thresholded(eta: float, r: float) -> Density:
     """A cluster prior below the threshold, and the flat prior above it."""
-    s = Setting(eta, r)
+    setting = Setting(eta, r)
     K = max(1, math.ceil(math.log(1 + 1 / r) / (2 * math.log(1 + 2 * r))))
-    cluster = np.minimum(s.lambda_f * (1 + 2 * r) ** np.arange(K), s.lambda_e)
+    cluster = np.minimum(setting.lambda_f * (1 + 2 * r) ** np.arange(K), setting.lambda_e)
     prior = Prior(1 - eta, Atoms(cluster, math.log(eta / (2 * K))))
-    return switching(s.lambda_e, partial(prior.log_predictive, r=r), 1 + r, prior)
+    return switching(setting.lambda_e, partial(prior.log_predictive, r=r), 1 + r, prior)

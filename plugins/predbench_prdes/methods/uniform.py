@@ -1,7 +1,8 @@
 """The Bayes rule of the flat prior, which ignores sparsity. Its risk is ½ log(1/v) at every θ."""
 
 from ..decorator import prde
-from ..densities import LogDensity, log_normal
+from ..densities import LogDensity
+from ..gaussian import log_normal
 
 
 @prde("uniform")

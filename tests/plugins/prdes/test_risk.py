@@ -11,9 +11,9 @@ from scipy import integrate, stats
 import predbench
 import slow_risk
 from predbench_prdes import Atoms, Density, Prior, Setting, log_density, lower_bound, prde, risk
+from predbench_prdes.integration.outputs import as_rule
 from predbench_prdes.metrics import Fit, bayes_risk, l0_risk
 from predbench_prdes.processes import sparse_means
-from predbench_prdes.rules import as_rule
 
 # Computed independently from the marginals' formula, and checked by direct integration.
 DATA = Path(__file__).parent / "data"

@@ -1,0 +1,86 @@
+"""Symmetric atoms, which may repeat outwards for ever."""
+
+import math
+
+import numpy as np
+from numpy import ndarray
+from numpy.typing import ArrayLike
+
+from predbench import Invalid
+
+from ..gaussian import SIGMAS, log_sum_exp
+from .prior import Slab, chunks
+
+
+class Atoms(Slab):
+    """Atoms on both sides of zero. Infinitely many are never truncated.
+
+    Args:
+        positions: They lie at ± these.
+        log_masses: The log mass of each sign of each.
+        period: If it is not 0, they repeat outwards for ever, this far apart.
+        decay: Each repeat has exp(−decay) times the mass of the one before.
+    """
+
+    def __init__(
+        self, positions: ArrayLike, log_masses: ArrayLike, period: float = 0.0, decay: float = 0.0
+    ) -> None:
+        self.positions = np.atleast_1d(np.asarray(positions, float))
+        self.log_masses = np.zeros_like(self.positions) + log_masses
+        self.period = period
+        self.decay = decay
+        placed = np.all((self.positions >= 0) & (self.positions < np.inf))
+        if not (placed and np.isfinite(self.log_masses).any()):
+            raise Invalid("atoms need finite positions that are not negative, and some mass")
+        if period < 0 or (period > 0) != (decay > 0):
+            raise Invalid("repeating atoms need a positive period and a positive decay")
+        self.mass = 2 * float(np.exp(self.log_masses).sum())
+        self.reach = float(self.positions.max())
+        if period:
+            self.mass /= -math.expm1(-decay)
+            self.reach += 2 * period + decay / period
+
+    def log_marginal(self, x: ndarray, s: float) -> ndarray:
+        near, far = self._repeats(s)
+        found = np.empty(len(x))
+        for part in chunks(len(x), len(self.positions) * (len(near) + len(far))):
+            first = self._first_repeat(x[part], s, len(far))
+            own_side = self._exponents(x[part], s, first + near[:, None])
+            other_side = self._exponents(-x[part], s, far[:, None])
+            found[part] = log_sum_exp(np.concatenate([own_side, other_side]))
+        return found - np.log(2 * math.pi * s) / 2
+
+    def _repeats(self, s: float) -> tuple[ndarray, ndarray]:
+        """The repeats that count: on x's side of zero, from the first, and on the other side."""
+        if not self.period:
+            return np.zeros(1), np.zeros(1)
+        width = SIGMAS * math.sqrt(s) + np.ptp(self.positions)
+        count = math.ceil(width / self.period) + 1
+        return np.arange(2.0 * count), np.arange(float(count))
+
+    def _first_repeat(self, x: ndarray, s: float, count: int) -> ndarray:
+        """The first of the `count` repeats that lead up to the largest term at each x."""
+        if not self.period:
+            return np.zeros(1)
+        largest = x - s * self.decay / self.period  # short of x, where decay and distance balance
+        repeat = np.floor((largest - self.positions.mean()) / self.period)
+        return np.maximum(repeat - count + 1, 0)
+
+    def _exponents(self, x: ndarray, s: float, repeats: ndarray) -> ndarray:
+        """log mass − (x − atom)²/2s, with a row for each atom of each repeat."""
+        terms = (x - repeats * self.period) - self.positions[:, None, None]
+        terms *= terms
+        terms *= -0.5 / s
+        terms += self.log_masses[:, None, None] - self.decay * repeats
+        return terms.reshape(-1, len(x))
+
+    def listed(self, limit: float) -> tuple[ndarray, ndarray]:
+        """The positions from 0 up to `limit`, and their log masses."""
+        count = 1
+        if self.period:
+            count += int(limit / self.period)
+        repeats = np.arange(count)[:, None]
+        positions = (self.positions + repeats * self.period).ravel()
+        log_masses = (self.log_masses - repeats * self.decay).ravel()
+        inside = positions <= limit
+        return positions[inside], log_masses[inside]
