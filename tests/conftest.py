@@ -1,3 +1,4 @@
+import re
 import subprocess
 import textwrap
 from pathlib import Path
@@ -5,6 +6,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+import predbench
 from commands import COMMAND
 
 settings.register_profile(
@@ -76,3 +78,17 @@ def cli():
         return done
 
     return cli
+
+
+@pytest.fixture
+def run(capsys):
+    """Runs into one folder, and returns how many evaluations it took. Keeps what it said."""
+
+    def run(*files, **options):
+        capsys.readouterr()
+        run.results = predbench.run(*files, **{"out": "out", "report": False, "jobs": 1} | options)
+        run.said = capsys.readouterr().err
+        counts = re.findall(r"([\d,]+) evaluations to do", run.said)
+        return sum(int(each.replace(",", "")) for each in counts)
+
+    return run

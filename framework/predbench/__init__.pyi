@@ -1,6 +1,7 @@
 from .api.replaying import replay as replay
 from .api.reproduction import reproduce as reproduce
 from .api.results import Results as Results
+from .api.results import compare as compare
 from .api.results import load as load
 from .api.runner import run as run
 from .contracts.claims import Claim as Claim
@@ -37,7 +38,6 @@ from .developing.conformance import check as check
 from .files.options import table_options as table_options
 from .files.reading import read_table as read_table
 from .files.sheet import Sheet as Sheet
-from .ranking.changes import compare as compare
 from .registry.discovery import Registry as Registry
 from .registry.discovery import find_method as find_method
 from .registry.discovery import find_model as find_model

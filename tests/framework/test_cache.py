@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import predbench
-from commands import only, plugin
+from commands import alphas, another_numpy, only, plugin
 
 USES_HELPER = """
 import helpers.outer
@@ -14,23 +14,6 @@ import helpers.outer
 def helped(X, y):
     return helpers.outer.value()
 """
-
-
-@pytest.fixture
-def run(capsys):
-    """Runs into one folder, and returns how many evaluations it took and what it said."""
-
-    def run(file, **options):
-        capsys.readouterr()
-        run.results = predbench.run(file, out="out", report=False, jobs=1, **options)
-        run.said = capsys.readouterr().err
-        return int(re.search(r"(\d+) evaluations to do", run.said)[1])
-
-    return run
-
-
-def alphas(results, method):
-    return set(results.table.query(f"method == '{method}' and metric == 'alpha'").value)
 
 
 def test_only_new_work_is_done(run, study):
@@ -42,8 +25,9 @@ def test_only_new_work_is_done(run, study):
     assert run(study(["alpha", "mse"], 10, more="# a comment"), methods=["mle", "bayes"]) == 0
     assert len(run.results.table) == 2 * 2 * 10 * 2
     assert run(study(["mse"], 30), methods=["mle"]) == 10
-    assert run(study(["mse", "alpha"], 30), methods=["mle"]) == 60  # the last rows lack alpha
-    assert "metric alpha changed" in run.said
+    assert run(study(["mse", "alpha"], 30), methods=["mle"]) == 10  # the last rows lack alpha
+    assert run(study(["mse", "alpha", "kl_risk"], 30), methods=["mle"]) == 60 + 60  # the reference
+    assert "metric kl_risk changed" in run.said
     assert run.results.table.value.notna().all()
 
 
@@ -106,12 +90,7 @@ def test_options_files_and_versions(run, study, write, monkeypatch):
     assert "options changed" in run.said
     assert alphas(run.results, "reads") == {10}
 
-    from predbench.caching import sources
-
-    real = sources.library_version
-    monkeypatch.setattr(
-        sources, "library_version", lambda name: "99" if name == "numpy" else real(name)
-    )
+    another_numpy(monkeypatch)
     assert run(listed, plugins=file) == 80
     assert re.search(r"library numpy \(.* to 99\) changed", run.said)
 

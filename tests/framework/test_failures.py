@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import predbench
-from commands import only, plugin, values
+from commands import alphas, only, plugin, values
 from predbench_selectors import selector
 
 FAULTS = {
@@ -114,17 +114,25 @@ def test_a_hopeless_method_is_given_up_on(study):
 def test_a_longer_timeout_or_a_retry_tries_again(study, write):
     file = study(replications=1, n=[20])
     slow = selector("slow")(lambda X, y: time.sleep(1) or 1)
-    flaky = selector("flaky")(lambda X, y: float(Path("value").read_text()))
+    flaky = selector("flaky")(lambda X, y: 1 / os.path.exists("mended"))
 
     def statuses(**options):
         table = predbench.run(file, methods=[slow, flaky], out="out", report=False, **options).table
         return list(table.query("metric == 'mse'").status)
 
     assert statuses(timeout=0.2) == ["timeout", "error"]
-    write("value", "1")
     assert statuses(timeout=0.2) == ["timeout", "error"]
     assert statuses(timeout=30) == ["ok", "error"]
-    assert statuses(retry_failed=True) == ["ok", "ok"]
+    write("mended", "")
+    assert statuses() == ["ok", "ok"]  # evaluated again, as a check, it no longer fails
+
+
+def test_retry_failed(run, study):
+    fails = selector("fails")(lambda X, y: 1 / int(y[0] > 0))
+    run(study(), methods=fails)
+    failures = (run.results.table.query("metric == 'mse'").status == "error").sum()
+    assert run(study(), methods=fails) == 0
+    assert run(study(), methods=fails, retry_failed=True) == failures > 0
 
 
 def test_a_density_with_too_much_mass_is_invalid(cli):
@@ -168,3 +176,81 @@ def test_a_kill_from_outside_and_a_full_disk_are_not_the_methods_fault(study):
         run()
     Path("room").touch()
     assert run().ok
+
+
+def test_a_metric_that_raises_costs_only_its_own_values(cli, study):
+    file = plugin("""
+        def picky(fit, data):
+            return 1 / int(data.y[0] > 0)
+
+        @predbench.hookimpl
+        def predbench_metrics():
+            return [predbench.Metric("picky", "selector", picky)]
+    """)
+    words = ["run", study(["kl_risk", "picky"]), "--plugin", file, *only(*SOUND), "--no-report"]
+    (line,) = [x for x in cli(*words, code=1).stderr.splitlines() if "ZeroDivisionError" in x]
+    assert line.split()[:3] == ["study", "metric", "picky"]
+    results = predbench.load("results")
+    expected = predbench.run(study(["kl_risk"]), methods=SOUND)
+    assert values(expected).items() < values(results).items()
+    assert set(results.table.query("metric == 'picky'").status) == {"ok", "error"}
+    assert results.leaderboard()["rank"].notna().all()
+    assert not results.leaderboard().failed.any()
+    assert results.leaderboard("picky")["rank"].isna().all()
+
+
+@pytest.mark.slow
+def test_a_leak_is_not_blamed_on_another_method(study, capsys):
+    file = plugin("""
+        kept = []
+
+        @selector("leaks")
+        def leaks(X, y):
+            kept.append(np.ones(4_000_000))
+            return 1
+
+        @selector("innocent")
+        def innocent(X, y):
+            time.sleep(0.06)
+            return 1
+    """)
+    options = {"plugins": file, "methods": ["leaks", "innocent"], "memory": 0.5, "jobs": 1}
+    results = predbench.run(study(["alpha"], 30, [20]), **options)
+    assert set(results.table.status) == {"ok"}
+    assert len(results.table) == 60
+    assert "leaks memory" in capsys.readouterr().err
+
+
+POOLS = {
+    "fork": "with multiprocessing.Pool(2) as pool: return sum(pool.map(square, [1, 2]))",
+    "spawn": "with multiprocessing.get_context('spawn').Pool(1) as pool: "
+    "return sum(pool.map(square, [1, 2]))",
+    "futures": "with ProcessPoolExecutor(2) as pool: return sum(pool.map(square, [1, 2]))",
+    "joblib": "return sum(joblib.Parallel(2)(joblib.delayed(square)(x) for x in (1, 2)))",
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("pool", "when"),
+    [*((each, "total()") for each in POOLS), ("fork", "AT_LOAD"), ("joblib", "AT_LOAD")],
+)
+def test_a_plugin_file_may_start_processes(cli, study, pool, when):
+    file = plugin(f"""
+        import joblib, multiprocessing
+        from concurrent.futures import ProcessPoolExecutor
+
+        def square(x):
+            return x * x
+
+        def total():
+            {POOLS[pool]}
+
+        AT_LOAD = {"total()" if when == "AT_LOAD" else None}
+
+        @selector("parallel")
+        def parallel(X, y):
+            return {when}
+    """)
+    cli("run", study(["alpha"], 2, [20]), "--plugin", file, *only("parallel"), "--no-report")
+    assert alphas(predbench.load("results"), "parallel") == {5}

@@ -40,7 +40,9 @@ def test_digits_follow_the_standard_error(value, se, text):
 
 
 def test_json_is_valid_and_keeps_infinity(odd):
-    rows = json.loads(render(odd, style="json"), parse_constant=pytest.fail)
+    rows = json.loads(
+        render(list(odd.scenarios.values()), style="json"), parse_constant=pytest.fail
+    )
     assert {row["mean"] for row in rows if row["method"] == "sus"} == {"inf"}
     assert set(ODD) < {row["method"] for row in rows}
     assert {row["reference"] for row in rows} == {"best alpha in hindsight", "lower bound"}
@@ -67,7 +69,7 @@ def test_spreadsheets_get_no_formula(odd, cli):
 
 
 def test_latex_markdown_and_html_are_escaped(odd):
-    latex = render(odd, style="latex")
+    latex = render(list(odd.scenarios.values()), style="latex")
     assert latex.isascii()
     assert all(
         each in latex
@@ -78,7 +80,7 @@ def test_latex_markdown_and_html_are_escaped(odd):
             r"\textbackslash{}input\{x\}",
         )
     )
-    markdown = render(odd, style="markdown")
+    markdown = render(list(odd.scenarios.values()), style="markdown")
     assert "&lt;b&gt;x" in markdown
     assert r"\$a\|b\$" in markdown
     assert "<b>" not in odd._repr_html_()

@@ -140,3 +140,93 @@ def test_an_erratic_method_does_not_tie_for_first():
     entries = ranked([1 + noise, 2 - noise, 3 + noise, np.append(1 + noise[1:], 1e6)])
     assert [x.rank for x in entries] == [1, 2, 3, 3]
     assert (entries[3].rank_low, entries[3].rank_high) == (1, 4)
+
+
+def verdicts(before, after, **options):
+    runs = [results(scenario({"a": each}, **options)) for each in (before, after)]
+    return predbench.compare(*runs).set_index("metric").verdict.to_dict()
+
+
+def test_compare_takes_its_direction_from_the_pairs():
+    base = np.linspace(1, 9, 40)  # the later datasets are harder
+    worse = base[:10] + 0.1 + np.tile([-0.01, 0.01], 5)
+    assert verdicts(base, worse)["m"] == "worse"
+    assert verdicts(worse, base)["m"] == "better"
+    assert verdicts(base, worse, direction="higher")["m"] == "better"
+    assert verdicts(base, worse, direction="target", target=0)["m"] == "worse"
+    assert verdicts(base, np.append(worse, [np.nan] * 30))["m"] == "worse"
+
+
+def test_compare_sees_what_a_t_test_cannot():
+    base = np.random.default_rng(0).exponential(size=50)
+    assert verdicts([1.0], [1e4])["m"] == "changed"
+    assert verdicts([1.0], [1.0])["m"] == "same"
+    assert verdicts([1, 5], [1e4, 5e4])["m"] == "changed"
+    assert verdicts(base, np.append(1e4 * base[0], base[1:]))["m"] == "changed"
+    assert verdicts(base, base[::-1])["m"] == "same"  # other random numbers
+
+    after = scenario({"a": base})
+    after.cases[0].values["m"][:] = np.nan
+    found = predbench.compare(results(scenario({"a": base})), results(after))
+    assert found.set_index("metric").verdict["m: undefined rate"] == "worse"
+
+
+def test_a_method_with_fewer_replications_is_compared_on_those():
+    hardness = np.linspace(1, 9, 40)
+    noise = np.tile([-0.01, 0.01], 20)
+    made = scenario({"many": hardness, "few": (hardness + 0.1 + noise)[:10]})
+    many, few = rank(made, made.cases[0], made.metric())
+    assert few.mean < many.mean
+    assert (many.method, many.rank, few.rank) == ("many", 1, 2)
+    expected = stats.ttest_1samp(0.1 + noise[:10], 0).confidence_interval()
+    assert (few.difference_low, few.difference_high) == pytest.approx(expected)
+
+
+def test_a_mean_that_rests_on_a_few_replications_is_flagged():
+    rng = np.random.default_rng(0)
+    skewed = rng.chisquare(1, (40, 300))
+    assert not any(each.fragile for each in ranked(skewed))
+    skewed[0, 7] = 1e3
+    assert [each.method for each in ranked(skewed) if each.fragile] == [0]
+    assert "!" in repr(results(scenario({"a": skewed[0], "b": skewed[1]})))
+
+
+@pytest.mark.parametrize(
+    "gaps",
+    [(0, 0, 0, 0), (0, 0.02, 0.04, 0.06), (0, 0.2, 0.4, 0.6), (0, 0, 0.5, 2), (0, 0.5, 1, 1.5)],
+    ids=str,
+)
+def test_the_standings_intervals_cover(gaps):
+    """The truth is the standing that endless replications would give."""
+    rng = np.random.default_rng(0)
+    means = np.array([gaps, gaps, gaps[::-1]])  # of each case and method
+    made = scenario(*(dict(zip("abcd", each[:, None], strict=True)) for each in means), errors=1e-9)
+    truth = results(made).standings().set_index("method")
+    covered = []
+    for _ in range(150):
+        values = means[..., None] + rng.normal(size=(3, 1, 50)) + rng.normal(size=(3, 4, 50))
+        made = scenario(*(dict(zip("abcd", each, strict=True)) for each in values))
+        found = results(made).standings().set_index("method").loc[truth.index]
+        covered += list(
+            truth.score.between(found.score_low, found.score_high)
+            & truth["rank"].between(found.rank_low, found.rank_high)
+        )
+    assert np.mean(covered) >= 0.95
+
+
+def test_the_standings_intervals_close_in():
+    rng = np.random.default_rng(0)
+    made = scenario({name: gap + rng.normal(size=5000) for gap, name in enumerate("abc")})
+    found = results(made).standings()
+    assert list(found.score_low) == list(found.score_high) == [1, 0.5, 0]
+    assert list(found.rank_low) == list(found.rank_high) == [1, 2, 3]
+
+
+def test_prediction_and_calibration_have_their_own_standings():
+    risk = scenario({"a": [1], "b": [2]}, name="x", errors=1e-9)
+    rate = scenario({"a": [0.5], "b": [0.9]}, name="y", direction="target", target=1, errors=1e-9)
+    winners = results(risk, rate).standings().query("rank == 1")
+    assert dict(zip(winners.aspect, winners.method, strict=True)) == {
+        "accuracy": "a",
+        "calibration": "b",
+    }

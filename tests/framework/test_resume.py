@@ -93,18 +93,22 @@ def test_ctrl_c_keeps_what_was_finished(cli, job):
     assert values(predbench.load("results")) == expected
 
 
-def test_no_worker_outlives_a_killed_run(study):
+@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGTERM], ids=lambda each: each.name)
+def test_nothing_outlives_a_run(study, ending):
     file = plugin("""
+        import subprocess
+
         @selector("stuck")
         def stuck(X, y):
+            subprocess.Popen(["sleep", "1000"])
             open("started", "w").close()
             return sum(range(10**15))  # never lets go of the interpreter's lock
     """)
     process = start("run", study(), "--plugin", file, *only("stuck"))
     wait_until(Path("started").exists)
     children = psutil.Process(process.pid).children(recursive=True)
-    assert children
-    process.kill()
+    assert "sleep" in [each.name() for each in children]
+    process.send_signal(ending)
     process.communicate()
     wait_until(lambda: all(map(gone, children)))
 

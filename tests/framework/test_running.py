@@ -123,3 +123,14 @@ def test_target_se(study, capsys):
     capped = predbench.run(file, methods=methods, target_se=1e-9, max_replications=25).leaderboard()
     assert set(capped.replications) == {25}
     assert "at the cap of 25" in capsys.readouterr().err
+    assert len(predbench.run(file, methods=methods, target_se=1e-200, max_replications=12).table)
+
+
+def test_target_se_is_not_met_by_a_rate_that_has_not_varied_yet(study):
+    always = selector("always")(lambda X, y: 1e-3)
+    board = predbench.run(
+        study(["coverage"], 10, [20]), methods=always, target_se=0.01
+    ).leaderboard()
+    assert board["mean"].item() == 1
+    assert board.replications.item() >= 100
+    assert 0 < board.se.item() <= 0.01

@@ -88,6 +88,12 @@ MORE = [
     ),
     (SELECTOR + "#" * 2_000_000, "a scenario file may hold at most"),
     (SELECTOR + "p = " + "[" * 9000 + "]" * 9000, "the values are nested too deeply"),
+    ("a" + ".a" * 100_000 + " = 1\n" + SELECTOR, "line 1: the values are nested too deeply"),
+    (SELECTOR + "noise" + ".a" * 30 + " = 1", "the values are nested too deeply; the limit is 20"),
+    (SELECTOR.replace("= 4", "= " + "9" * 5000), "line 3: a number may have at most 100 digits"),
+    (SELECTOR.replace("10,", "0x" + "f" * 5000 + ","), "grid.n: a number may have at most 100"),
+    (SELECTOR + '"n.size" = [1]', "grid.n.size: 10 is no table"),
+    (SELECTOR + '"noise.sdd" = [1]', "grid.noise: sdd: unknown key; did you mean 'sd'"),
 ]
 
 

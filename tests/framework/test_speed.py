@@ -21,6 +21,8 @@ BASE = {"a.time_x": 1.0, "b.time_x": 1.0, "c.time_x": math.nan}
         ),  # a disturbance, gone when tried again
         ([BASE | {"b.time_x": None}], 3, "Failed to run at head: b.time_x"),
         ([{}], 3, "Set-up failed"),
+        ([dict.fromkeys(BASE, math.nan)], 3, "Set-up failed"),
+        ([BASE | {"b.time_x": math.nan}], 3, "No longer measured at head: b.time_x"),
     ],
 )
 def test_verdicts(monkeypatch, head, code, words):

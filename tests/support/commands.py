@@ -40,3 +40,17 @@ def values(results, methods=None):
     table = table if methods is None else table[table.method.isin(methods)]
     places = table.drop(columns="value").astype(str).itertuples(index=False, name=None)
     return dict(zip(places, (value.hex() for value in table.value), strict=True))
+
+
+def alphas(results, method):
+    """The distinct choices of one selector."""
+    table = results.table
+    return set(table.value[(table.method == method) & (table.metric == "alpha")])
+
+
+def another_numpy(monkeypatch, release="99"):
+    """From now on, runs in this process take NumPy for another release."""
+    from predbench.caching import packages
+
+    real = packages.library_version
+    monkeypatch.setattr(packages, "library_version", lambda x: release if x == "numpy" else real(x))

@@ -6,10 +6,11 @@ import math
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..api.results import Results
 from ..contracts.claims import Claim
 from ..contracts.tables import Table, rounded, to_json
 from ..registry.discovery import Registry
+from ..store.folder import RunFolder
+from .results import Results
 from .runner import run
 
 if TYPE_CHECKING:
@@ -20,7 +21,8 @@ CLAIMS = "claims.json"
 
 def gather(out: str | Path, report: bool = True, **settings: Any) -> tuple[list[Claim], bool]:
     """Every task's claims, and whether all the evaluations behind them succeeded."""
-    registry, runs = Registry(), []
+    registry = Registry()
+    runs = []
 
     def run_here(*scenarios: Any, methods: Any = None) -> Results:
         runs.append(run(*scenarios, methods=methods, out=out, report=False, **settings))
@@ -34,12 +36,18 @@ def gather(out: str | Path, report: bool = True, **settings: Any) -> tuple[list[
         if report:
             from ..report.page import write_report
 
-            write_report(Path(out), registry, settings.get("jobs"), extra=claims_tables(claims))
+            with RunFolder.for_writing(Path(out)) as folder:
+                write_report(folder, registry, settings.get("jobs"), extra=claims_tables(claims))
     return claims, all(each.ok for each in runs)
 
 
 def reproduce(out: str | Path = "reproduction", **settings: Any) -> pd.DataFrame:
-    """A row for each published claim, with our value and the verdict. Takes `run`'s settings."""
+    """A row for each published claim, with our value and the verdict.
+
+    Args:
+        out: The run folder for the papers' studies.
+        **settings: Further arguments of `run`, such as `jobs` and `replications`.
+    """
     import pandas as pd
 
     return pd.DataFrame([each.record() for each in gather(out, **settings)[0]])

@@ -2,92 +2,125 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from ..contracts.errors import InputError, suggestion
 from ..contracts.results import CaseResult, Failure, ScenarioResult
-from ..contracts.statuses import GIVEN_UP, SECONDS
-from ..store.folder import MANIFEST, RunFolder
-from ..store.reading import read_scenario_result
+from ..ranking.changes import changes
+from ..ranking.standings import standings
+from ..report import boards, records
+from ..report.choosing import Names, choose, listed
+from ..report.failures import all_failures, is_a_failure
+from ..store.folder import RunFolder
+from ..store.reading import read_all
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.figure import Figure
 
 
 class Results:
-    """A run's results: `table` has every row, and `leaderboard()` ranks the methods."""
+    """A run's results.
 
-    def __init__(
-        self, folder: Path | None, manifest: Mapping[str, Any], scenarios: dict[str, ScenarioResult]
-    ) -> None:
-        self.folder, self.manifest, self.scenarios = folder, manifest, scenarios
+    Attributes:
+        folder: Where they are stored, if anywhere.
+        scenarios: Each scenario's values as arrays, by its name.
+    """
+
+    def __init__(self, folder: Path | None, scenarios: dict[str, ScenarioResult]) -> None:
+        self.folder = folder
+        self.scenarios = scenarios
 
     @cached_property
     def table(self) -> pd.DataFrame:
         """A row for each evaluation and metric, with the columns of `predbench export`."""
         from ..report.export import frame
 
-        return frame(self)
+        return frame(list(self.scenarios.values()))
 
-    def leaderboard(self, metric: str | None = None) -> pd.DataFrame:
-        """A row for each case and method, on `metric` or else each scenario's ranking metric."""
+    def leaderboard(self, metric: Names = None, *, scenario: Names = None) -> pd.DataFrame:
+        """A row for each case and method.
+
+        Args:
+            metric: What to rank by; several give a row for each. By default it is each scenario's
+                ranking metric, and the others have columns of their own.
+            scenario: The name of one or more. By default, all.
+        """
         import pandas as pd
 
-        from ..report.boards import records
+        chosen = choose(self.scenarios, scenario, metric)
+        return pd.DataFrame(records.leaderboard(chosen, listed(metric)))
 
-        return pd.DataFrame(records(self, metric))
+    def standings(self, metric: str | None = None, *, scenario: Names = None) -> pd.DataFrame:
+        """A row for each task, model and method: its score over the scenarios, with intervals.
 
-    def standings(self, metric: str | None = None) -> pd.DataFrame:
-        """A row for each task and method: its score over all scenarios."""
+        Args:
+            metric: What to rank by. By default, each scenario's ranking metric.
+            scenario: The name of one or more. By default, all.
+        """
         import pandas as pd
 
-        from ..ranking.standings import standings
+        return pd.DataFrame(standings(choose(self.scenarios, scenario, metric), metric))
 
-        return pd.DataFrame(standings(self, metric))
+    def plot(
+        self,
+        scenario: str,
+        x: str,
+        metric: str | None = None,
+        *,
+        methods: Sequence[str] | None = None,
+    ) -> Figure:
+        """A metric against a swept axis, with a line and an error band for each method.
 
-    def having(self, metric: str | None) -> list[ScenarioResult]:
-        """The scenarios that recorded a metric."""
-        every = list(self.scenarios.values())
-        found = [each for each in every if metric in (None, SECONDS, *each.metrics)]
-        if metric and not found:
-            known = {SECONDS, *(name for each in every for name in each.metrics)}
-            raise InputError(
-                f"no scenario recorded the metric '{metric}'; {suggestion(metric, known)}"
-            )
-        return found
+        Args:
+            scenario: Its name.
+            x: A key of its grid, or an option that it sweeps. Its other axes get a panel each.
+            metric: By default, its ranking metric.
+            methods: Labels or names. By default, all.
+        """
+        from ..report.curves import curves
+
+        (chosen,) = choose(self.scenarios, scenario, metric)
+        return curves(chosen, x, chosen.metric(metric), listed(methods))
 
     def failures(self) -> Iterator[tuple[ScenarioResult, CaseResult, Failure]]:
-        for scenario in self.scenarios.values():
-            for case in scenario.cases:
-                yield from ((scenario, case, failure) for failure in case.failures())
+        """What did not succeed: once for each case, method and status."""
+        return all_failures(self.scenarios.values())
 
     @property
     def ok(self) -> bool:
         """Whether no evaluation failed. A method that declined a case did not fail."""
-        return all(
-            each.status == "skipped" and not each.message.startswith(GIVEN_UP)
-            for _, _, each in self.failures()
-        )
+        return not any(is_a_failure(each) for _, _, each in self.failures())
 
     def __repr__(self) -> str:
-        from ..report.boards import render
-
-        return render(self)
+        return boards.render(list(self.scenarios.values()))
 
     def _repr_html_(self) -> str:
-        from ..report.boards import render
-
-        return render(self, style="html")
+        return boards.render(list(self.scenarios.values()), style="html")
 
 
 def load(folder: str | Path) -> Results:
-    """Reopen a run."""
-    store = RunFolder.for_reading(Path(folder))
-    try:
-        found = {name: read_scenario_result(store, name) for name in store.manifest["scenarios"]}
-    except (KeyError, IndexError, TypeError) as error:
-        raise InputError(f"{store.path / MANIFEST}: damaged: it lacks {error}") from None
-    return Results(store.path, store.manifest, found)
+    """Reopen a run.
+
+    Args:
+        folder: The run folder.
+    """
+    return Results(Path(folder), read_all(RunFolder.for_reading(Path(folder))))
+
+
+def compare(before: str | Path | Results, after: str | Path | Results) -> pd.DataFrame:
+    """A row for each case, method and metric of two runs, with a `verdict`.
+
+    The verdict is `same`, `better`, `worse` or `changed`; or `removed` or `added` for what only one
+    run has. Between runs that differ only by noise, the chance of any change is at most 5%.
+
+    Args:
+        before: A run folder, or results.
+        after: Likewise.
+    """
+    import pandas as pd
+
+    runs = [each if isinstance(each, Results) else load(each) for each in (before, after)]
+    return pd.DataFrame(changes(runs[0].scenarios.values(), runs[1].scenarios.values()))

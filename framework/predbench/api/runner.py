@@ -6,30 +6,33 @@ import tempfile
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 from typing import Annotated, Any
 
 from annotated_types import Ge, Gt, Le
 
-from ..api.results import Results
-from ..caching.sources import Sources
-from ..cases.scenario import find_scenarios, read_scenario
+from ..caching.assignments import users_modules
+from ..caching.packages import installed_packages
+from ..caching.present import Present
+from ..cases.scenario import Scenario, find_scenarios, read_scenario
 from ..contracts.errors import InputError, Skip, suggestion
 from ..contracts.limits import DEFAULT_CAP, DEFAULT_TIMEOUT, MAX_EVALUATIONS, MAX_REPLICATIONS
 from ..contracts.logs import log
 from ..contracts.method import Method
 from ..contracts.validation import keywords, validated
 from ..registry.discovery import Registry
-from ..running.completion import Completion
-from ..running.plan import Plan, entrants_of
+from ..running.completion import Completion, Settings
+from ..running.plan import Plan, methods_of
+from ..running.precision import Precision
 from ..store.folder import RunFolder
+from .results import Results
 
 Count = Annotated[int, Ge(1), Le(MAX_REPLICATIONS)]
 Positive = Annotated[float, Gt(0)]
+GIB = 2**30
 
 
-def _settings(
+def _numbers(
     jobs: Annotated[int, Ge(1), Le(4096)] | None,
     replications: Count | None,
     timeout: Positive,
@@ -43,6 +46,7 @@ def _settings(
 def run(
     *scenarios: str | Path | Iterable[str | Path],
     methods: Sequence[str | Method] | None = None,
+    model: object = None,
     out: str | Path | None = None,
     plugins: Sequence[str | Path] = (),
     jobs: int | None = None,
@@ -55,122 +59,146 @@ def run(
     scheduler: str | None = None,
     report: bool = True,
 ) -> Results:
-    """Evaluate methods on scenarios: bundled names, files or folders; none means all bundled ones.
+    """Evaluate methods on scenarios. Failed evaluations are rows of the results, not exceptions.
 
-    Only what `out` lacks is computed. Without `out`, nothing stays on disk. `methods` holds names
-    and decorated functions, and defaults to every method. The other arguments are the options of
-    `predbench run`. Failed evaluations are rows of the results, not exceptions.
+    Args:
+        *scenarios: Bundled names, files or folders. None means every bundled one.
+        methods: Names and decorated functions. By default, every method.
+        model: Takes the place of the scenarios' own: a name, a decorated function, or a table with
+            one of those as `kind`.
+        out: The run folder. Only what it lacks is computed. Without one, nothing stays on disk.
+        plugins: Plugin files to load beside the installed plugins.
+        jobs: Worker processes. By default, one a core.
+        replications: Takes the place of the scenarios' own number.
+        timeout: Seconds for each evaluation.
+        memory: The most GiB that one worker may hold.
+        target_se: Add replications until paired standard errors are at most this.
+        max_replications: The cap on that.
+        retry_failed: Whether to evaluate stored failures again.
+        scheduler: The address of a dask.distributed scheduler to run on.
+        report: Whether to write `report.html` into `out`.
     """
-    numbers = locals()
-    given = {each.name: numbers[each.name] for each in keywords(_settings)}
-    validated(_settings, keywords(_settings), given, lambda key: key.replace("_", "-"))
-    names = [name for each in scenarios for name in _listed(each)]
+    arguments = locals()
+    numbers = {each.name: arguments[each.name] for each in keywords(_numbers)}
+    validated(_numbers, keywords(_numbers), numbers, lambda key: key.replace("_", "-"))
+    earlier_modules = users_modules(installed_packages())
     registry = Registry(_listed(plugins))
-    plans = _plans(names, None if methods is None else _listed(methods), replications, registry)
+    names = [name for each in scenarios for name in _listed(each)]
+    asked = None if methods is None else _listed(methods)
+    entries = _entries(names, asked, model, replications, registry)
+    present = Present(earlier_modules)
+    plans = [Plan(scenario, entered, present) for scenario, entered in entries]
+    settings = Settings(
+        jobs=jobs,
+        scheduler=scheduler,
+        timeout=timeout,
+        memory=memory * GIB if memory else None,
+        retry_failed=retry_failed,
+        precision=Precision(target_se, max_replications) if target_se else None,
+    )
     with ExitStack() as stack:
         path = Path(out or stack.enter_context(tempfile.TemporaryDirectory()))
         folder = stack.enter_context(RunFolder.for_writing(path))
-        completion = Completion(folder, plans, timeout, retry_failed)
-        for plan in plans:
-            plan.enter(folder.record(plan.scenario.name), registry, path)
-        folder.note_run({k: v for plan in plans for k, v in _libraries(plan).items()})
-
-        @cache
-        def pool() -> Any:
-            made = _pool(plans, jobs, scheduler, timeout, memory and memory * 2**30)
-            stack.callback(made.close)
-            return made
-
-        found = completion.complete(pool)
-        while target_se and completion.extend(found, target_se, max_replications):
-            found = completion.complete(pool)
-        if pool.cache_info().currsize:
-            pool().close()
+        found = Completion(folder, plans, registry, present, settings).complete()
         if report and out:
             from ..report.page import write_report
 
-            write_report(path, registry, jobs)
-    return Results(Path(out) if out else None, folder.manifest, found)
+            write_report(folder, registry, jobs)
+    return Results(path if out else None, found)
 
 
 def _listed(value: Any) -> list[Any]:
     return [value] if isinstance(value, str | Path) or callable(value) else list(value)
 
 
-def _plans(
-    names: list[Any], asked: list[Any] | None, replications: int | None, registry: Registry
-) -> list[Plan]:
-    for each in asked or []:
-        if not isinstance(each, str | Method):
-            raise InputError(f"{each!r} is not a method: put its task's decorator on it")
-    installed = {task: registry.methods(task) for task in registry.tasks}
-    wanted = None
-    if asked is not None and all(
-        isinstance(each, Method) or any(each in names for names in installed.values())
-        for each in asked
-    ):  # no scenario's label is meant, so other tasks' scenarios need not be built
-        tasks = {each.task for each in asked if isinstance(each, Method)}
-        wanted = tasks | {task for task, have in installed.items() if any(m in have for m in asked)}
-    sources, plans, skipped = Sources(), [], []
+def _entries(
+    names: list[str | Path],
+    asked: list[str | Method] | None,
+    model: object,
+    replications: int | None,
+    registry: Registry,
+) -> list[tuple[Scenario, list[Method]]]:
+    """Each scenario that has something to run, with its methods."""
+    tasks = _tasks_of(asked, registry)
+    if model is not None and not names:
+        raise InputError("name the scenarios to run under that model")
+    entries = []
+    skipped = False
     for path in find_scenarios(names, registry):
         try:
-            scenario = read_scenario(path, registry, wanted)
+            scenario = read_scenario(path, registry, tasks, model)
         except Skip as reason:
             log.warning("%s is skipped: %s", path.stem, reason)
-            skipped.append(path)
+            skipped = True
             continue
-        methods = entrants_of(scenario, asked, registry) if scenario else []
-        own = {each.label for each in scenario.methods or ()} if scenario else set()
-        if own and not names:  # a study of its own takes other methods only when it is named
-            methods = [each for each in methods if each.label in own]
-        elif own and registry.files and asked is None:
-            log.info("%s names its own methods; to enter a plugin's, add --method", path.stem)
+        methods = _methods(scenario, asked, bool(names), registry) if scenario else []
         if scenario and methods:
-            if replications and not scenario.task.exact:
-                scenario = replace(scenario, replications=replications)
-            _check_size(scenario.path, len(scenario.cases) * len(methods) * scenario.replications)
-            plans.append(Plan(scenario, methods, sources))
+            scenario = replace(scenario, replications=replications or scenario.replications)
+            _check_size(scenario, len(methods))
+            entries.append((scenario, methods))
         elif names:
-            log.warning("%s is skipped: none of the methods belongs to its task", path.stem)
-    used = {text for plan in plans for each in plan.methods for text in (each.name, each.label)}
-    known = used.union(*installed.values())
-    for each in asked or []:
-        if isinstance(each, str) and each not in known:
-            raise InputError(f"unknown method '{each}'; {suggestion(each, known)}")
-        if getattr(each, "label", each) not in used and not skipped:
-            raise InputError(
-                f"'{getattr(each, 'label', each)}' fits none of these scenarios' tasks"
-            )
-    if not plans and not skipped:
+            log.warning("%s is skipped: none of the methods fits its task and model", path.stem)
+    _check_all_used(asked or [], entries, skipped, registry)
+    if not entries and not skipped:
         raise InputError("there is nothing to run")
-    return plans
+    return entries
 
 
-def _check_size(path: Path, evaluations: int) -> None:
+def _tasks_of(asked: list[str | Method] | None, registry: Registry) -> set[str] | None:
+    """The tasks whose scenarios need to be built. A name of none may be a scenario's own label."""
+    if asked is None:
+        return None
+    tasks: set[str] = set()
+    for each in asked:
+        if isinstance(each, Method):
+            tasks.update(task for task in registry.tasks if registry.entrant(task, each))
+        elif not isinstance(each, str):
+            raise InputError(f"{each!r} is not a method: put its task's decorator on it")
+        elif own := [task for task in registry.tasks if each in registry.methods(task)]:
+            tasks.update(own)
+        else:
+            tasks.update(registry.tasks)
+    return tasks
+
+
+def _methods(
+    scenario: Scenario, asked: list[str | Method] | None, is_named: bool, registry: Registry
+) -> list[Method]:
+    methods = methods_of(scenario, asked, registry)
+    own = {each.label for each in scenario.methods or ()}
+    if own and not is_named:  # a study of its own takes other methods only when it is named
+        return [each for each in methods if each.label in own]
+    if own and asked is None and registry.files:
+        log.info("%s names its own methods; to enter a plugin's, add --method", scenario.name)
+    return methods
+
+
+def _check_size(scenario: Scenario, methods: int) -> None:
+    evaluations = methods * sum(map(scenario.replications_of, scenario.cases))
     if evaluations > MAX_EVALUATIONS:
         raise InputError(
-            f"{path}: replications: cases × methods × replications is {evaluations:,},"
+            f"{scenario.path}: replications: cases × methods × replications is {evaluations:,},"
             f" and the limit is {MAX_EVALUATIONS:,}"
         )
 
 
-def _libraries(plan: Plan) -> dict[str, str]:
-    every = (*plan.series.values(), *plan.cases.values())
-    return {k: v for parts in every for k, v in parts.items() if k.startswith("library ")}
-
-
-def _pool(
-    plans: list[Plan], jobs: int | None, scheduler: str | None, timeout: float, memory: float | None
-) -> Any:
-    sources = plans[0].sources
-    if scheduler:
-        from ..running.cluster import ClusterPool
-
-        needed = {k: v for plan in plans for m in plan.series.values() for k, v in m.items()}
-        libraries = {k: v for k, v in needed.items() if k.startswith("library ")}
-        return ClusterPool(scheduler, sources.snapshot, sources.core() | libraries, timeout, memory)
-    from loky import cpu_count
-
-    from ..running.slot import LocalPool
-
-    return LocalPool(jobs or cpu_count(), sources.snapshot, timeout, memory)
+def _check_all_used(
+    asked: list[str | Method],
+    entries: list[tuple[Scenario, list[Method]]],
+    skipped: bool,
+    registry: Registry,
+) -> None:
+    entered = [method for _, methods in entries for method in methods]
+    used = {text for method in entered for text in (method.name, method.label)}
+    known = used.union(*(registry.methods(task) for task in registry.tasks))
+    for each in asked:
+        if isinstance(each, Method):
+            adopted = (registry.entrant(scenario.task.name, each) for scenario, _ in entries)
+            labels = {each.label, *(entrant.label for entrant in adopted if entrant)}
+        elif each in known:
+            labels = {each}
+        else:
+            raise InputError(f"unknown method '{each}'; {suggestion(each, known)}")
+        if not labels & used and not skipped:
+            label = getattr(each, "label", each)
+            raise InputError(f"'{label}' fits none of these scenarios' tasks and models")

@@ -13,6 +13,7 @@ from ..contracts.streams import digest
 from ..contracts.task import Process, Task
 from ..contracts.validation import keywords, plain, validated
 from ..registry.discovery import Registry
+from .grids import filled
 
 MODEL = "model"  # the key of a scenario, and of its grid
 
@@ -21,7 +22,7 @@ MODEL = "model"  # the key of a scenario, and of its grid
 class Case:
     axes: dict[str, Any]  # its place in the grid
     data: dict[str, Any]  # `[data]` with those values filled in, as typed
-    model: object  # a name or a table, without defaults; None if the task has no models
+    model: str | dict[str, Any] | None  # a name or a table, without defaults
     process: Process
     source: Any  # what the process built, under the model
     key: str  # tells cases apart, however they were spelt
@@ -42,25 +43,29 @@ def build_case(
     seed: int,
     folder: Path,
     registry: Registry,
-    model: object = None,
+    model: Any = None,
 ) -> Case:
     """Validate one case and build its source of data. Files are found from `folder`."""
 
     def place(key: str) -> str:
-        return f"grid.{key}" if key in axes else f"data.{key}"
+        swept = [each for each in axes if each.partition(".")[0] == key]
+        return f"grid.{key}" if swept else f"data.{key}"
 
-    typed = {**data, **axes}
     processes = registry.processes(task.name)
     with located(place("process")):
-        if "process" not in typed:
+        if "process" not in {**data, **axes}:
             raise InputError(f"this key is required; {suggestion('', processes)}")
-        process = processes[str(typed["process"])]
-    model_place = MODEL
-    if MODEL in axes and all(each.name != MODEL for each in keywords(process.build)):
-        if model is not None:
-            raise InputError(f"grid.{MODEL}: also set as `{MODEL}`; keep one of the two")
-        model = typed.pop(MODEL)
-        model_place = place(MODEL)
+        process = processes[str({**data, **axes}["process"])]
+    defaults = {
+        x.name: plain(x.default) for x in keywords(process.build) if x.default is not x.empty
+    }
+    model_axes = {}
+    if all(each.name != MODEL for each in keywords(process.build)):
+        model_axes = {key: x for key, x in axes.items() if key.partition(".")[0] == MODEL}
+    typed = filled(data, {k: x for k, x in axes.items() if k not in model_axes}, defaults)
+    named = {} if model is None else {MODEL: model}
+    model = filled(named, model_axes, {MODEL: task.default_model}).get(MODEL)
+    model_place = f"grid.{MODEL}" if model_axes else MODEL
 
     source, chosen, files = _build_source(process, typed, folder, place)
     identity: list[object] = [process.name, chosen]

@@ -1,10 +1,7 @@
-"""Read scenario files and expand them into cases."""
+"""Read a scenario file, and expand it into cases."""
 
 from __future__ import annotations
 
-import itertools
-import math
-import tomllib
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -13,36 +10,50 @@ from typing import Annotated, Any
 
 from annotated_types import Ge, Le, MinLen
 
-from ..contracts.axes import case_title
+from ..contracts.axes import axis_text, case_title
 from ..contracts.errors import InputError, located, suggestion
-from ..contracts.limits import MAX_CASES, MAX_REPLICATIONS, MAX_SCENARIO_BYTES
+from ..contracts.limits import DEFAULT_REPLICATIONS, MAX_CASES, MAX_REPLICATIONS
 from ..contracts.method import Method
 from ..contracts.statuses import COLUMNS, SECONDS
 from ..contracts.task import Metric, Task
 from ..contracts.validation import keywords, validated
 from ..registry.discovery import Registry
-from .case import Case, build_case
+from .case import MODEL, Case, build_case
+from .grids import flat_grid, points
+from .toml_files import read_toml
+
+MAX_SWEPT_METHODS = 1000  # that one entry of `methods` may stand for
 
 
 @dataclass(frozen=True)
 class Scenario:
     name: str
     path: Path
+    bundled: bool
     text: str
     description: str
     task: Task
     seed: int
-    replications: int
+    replications: int | None  # None: the default
     metric_names: list[str]
     metrics: list[Metric]  # all but `seconds`
     cases: list[Case]
     methods: list[Method] | None  # None: open to every method of the task
+    given_model: str = ""  # the title of a model that the run puts in place of the file's
+
+    def replications_of(self, case: Case) -> int:
+        if self.task.exact:
+            return 1
+        fixed = self.task.fixed_datasets(case.source)
+        if fixed is None:
+            return self.replications or DEFAULT_REPLICATIONS
+        return min(len(fixed), self.replications or len(fixed))
 
 
 def _file(
     task: str,
     metrics: Annotated[list[str], MinLen(1)],
-    data: dict[str, Any],
+    data: dict[str, Any] | None = None,
     grid: dict[str, Any] | None = None,
     model: str | dict[str, Any] | None = None,
     seed: Annotated[int, Ge(0)] = 0,
@@ -53,42 +64,51 @@ def _file(
     """The keys of a scenario file."""
 
 
-def _entry(name: str, label: str | None = None, options: dict[str, Any] | None = None) -> None:
+def _entry(
+    name: str,
+    label: str | None = None,
+    options: dict[str, Any] | None = None,
+    grid: dict[str, Any] | None = None,
+) -> None:
     """The keys of one entry of `methods`."""
 
 
 def find_scenarios(names: Iterable[str | Path], registry: Registry) -> list[Path]:
     """The files behind bundled names, files and folders. No name means every bundled one."""
-    paths: list[Path] = []
-    for name in names:
-        path = Path(name)
-        if name in registry.scenarios and not path.is_file():
-            paths.append(registry.scenarios[str(name)])
-        elif path.is_dir():
-            inside = sorted(p for p in path.iterdir() if p.suffix.lower() == ".toml")
-            inside = [p for p in inside if p.name != "pyproject.toml" and p.name[0] != "."]
-            if not inside:
-                raise InputError(f"{path}: the folder holds no .toml file")
-            paths += inside
-        elif path.is_file():
-            paths.append(path)
-        else:
-            hint = suggestion(str(name), registry.scenarios)
-            raise InputError(f"{name}: no such file, folder or bundled scenario; {hint}")
-    unique = list({p.resolve(): p for p in paths or registry.scenarios.values()}.values())
-    for stem, count in Counter(p.stem for p in unique).items():
+    paths = [path for name in names for path in _files_of(name, registry)]
+    unique = list({each.resolve(): each for each in paths or registry.scenarios.values()}.values())
+    for stem, count in Counter(each.stem for each in unique).items():
         if count > 1:
-            both = " and ".join(str(p) for p in unique if p.stem == stem)
+            both = " and ".join(str(each) for each in unique if each.stem == stem)
             raise InputError(f"{both} would both be the scenario '{stem}'; rename one")
     return unique
 
 
+def _files_of(name: str | Path, registry: Registry) -> list[Path]:
+    path = Path(name)
+    if path.is_file():
+        return [path]
+    if name in registry.scenarios:
+        return [registry.scenarios[str(name)]]
+    if not path.is_dir():
+        hint = suggestion(str(name), registry.scenarios)
+        raise InputError(f"{name}: no such file, folder or bundled scenario; {hint}")
+    inside = sorted(each for each in path.iterdir() if each.suffix.lower() == ".toml")
+    inside = [each for each in inside if each.name != "pyproject.toml" and each.name[0] != "."]
+    if not inside:
+        raise InputError(f"{path}: the folder holds no .toml file")
+    return inside
+
+
 def read_scenario(
-    path: Path, registry: Registry, wanted: set[str] | None = None
+    path: Path, registry: Registry, wanted: set[str] | None = None, model: object = None
 ) -> Scenario | None:
-    """The validated scenario, or None if its task is not among those `wanted`."""
+    """The validated scenario, or None if its task is not among those `wanted`.
+
+    A `model` takes the place of those that the file names.
+    """
     with located(path):
-        text, content = _parse(path)
+        text, content = read_toml(path)
         keys = validated(_file, keywords(_file), content).values
         with located("task"):
             task = registry.tasks[keys["task"]]
@@ -100,79 +120,67 @@ def read_scenario(
         with located("metrics"):
             metrics = [registry.metric(task.name, name) for name in names if name != SECONDS]
         methods = keys["methods"] and _methods(keys["methods"], task, registry)
-        cases = _cases(
-            keys["data"], keys["grid"] or {}, task, keys["seed"], path, registry, keys["model"]
-        )
+        grid = flat_grid(keys["grid"] or {})
+        if model is not None:
+            keys[MODEL] = model
+            grid = {key: each for key, each in grid.items() if key.partition(".")[0] != MODEL}
+        cases = _cases(keys, grid, task, path.parent, registry)
         for case in cases:
             task.validate(case.source, names)
+    given_model = "" if model is None else axis_text(cases[0].model)
     return Scenario(
-        name=path.stem,
+        name=f"{path.stem} ({given_model})" if given_model else path.stem,
         path=path,
+        bundled=any(path == each for each, _ in registry.scenarios.entries.get(path.stem, [])),
         text=text,
         description=keys["description"],
         task=task,
         seed=keys["seed"],
-        replications=1 if task.exact else keys["replications"] or 100,
+        replications=keys["replications"],
         metric_names=names,
         metrics=metrics,
         cases=cases,
         methods=methods,
+        given_model=given_model,
     )
-
-
-def _parse(path: Path) -> tuple[str, dict[str, Any]]:
-    try:
-        if path.stat().st_size > MAX_SCENARIO_BYTES:
-            raise InputError(f"a scenario file may hold at most {MAX_SCENARIO_BYTES:,} bytes")
-        text = path.read_text(encoding="utf-8-sig")
-        return text, {"data": {}, **tomllib.loads(text)}
-    except OSError as error:
-        raise InputError(error.strerror) from None
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise InputError(f"line {line}: TOML must be UTF-8 text; save the file as UTF-8") from None
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"not valid TOML: {error}") from None
-    except RecursionError:
-        raise InputError("the values are nested too deeply") from None
 
 
 def _methods(entries: list[Any], task: Task, registry: Registry) -> list[Method]:
     methods: dict[str, Method] = {}
     for number, entry in enumerate(entries, 1):
         with located(f"methods, entry {number}"):
-            given = entry if isinstance(entry, dict) else {"name": entry}
-            keys = validated(_entry, keywords(_entry), given).values
-            method = registry.methods(task.name)[keys["name"]]
-            with located("options"):
-                method = method.using(keys["label"], **(keys["options"] or {}))
-            if methods.setdefault(method.label, method) is not method:
-                raise InputError(f"'{method.label}' is listed twice; give each its own label")
+            for method in _swept(entry, task, registry):
+                if methods.setdefault(method.label, method) is not method:
+                    raise InputError(f"'{method.label}' is listed twice; give each its own label")
     return list(methods.values())
 
 
+def _swept(entry: object, task: Task, registry: Registry) -> Iterable[Method]:
+    """A method for each point of the entry's grid of options, with a label made for it."""
+    given = entry if isinstance(entry, dict) else {"name": entry}
+    keys = validated(_entry, keywords(_entry), given).values
+    options = keys["options"] or {}
+    grid = keys["grid"] or {}
+    for key in grid.keys() & options.keys():
+        raise InputError(f"grid.{key}: also set in options; keep one of the two")
+    method = registry.methods(task.name)[keys["name"]]
+    for point in points(grid, MAX_SWEPT_METHODS, "methods"):
+        label = keys["label"] or method.label
+        if point:
+            label += f"({', '.join(f'{key}={axis_text(each)}' for key, each in point.items())})"
+        with located("grid" if point else "options"):
+            yield method.using(label, **options, **point)
+
+
 def _cases(
-    data: dict[str, Any],
-    grid: dict[str, Any],
-    task: Task,
-    seed: int,
-    path: Path,
-    registry: Registry,
-    model: object,
+    keys: dict[str, Any], grid: dict[str, Any], task: Task, folder: Path, registry: Registry
 ) -> list[Case]:
-    for key, values in grid.items():
-        if not isinstance(values, list) or not values:
-            raise InputError(f"grid.{key}: should be a list of one value or more, got {values!r}")
-        if key in data:
-            raise InputError(f"grid.{key}: also set in [data]; keep one of the two")
-        if key in COLUMNS:
-            raise InputError(f"grid.{key}: that name is taken by a column of the results")
-    if (size := math.prod(map(len, grid.values()))) > MAX_CASES:
-        raise InputError(f"grid: {size:,} cases, and the limit is {MAX_CASES:,}")
+    for key in grid.keys() & set(COLUMNS):
+        raise InputError(f"grid.{key}: that name is taken by a column of the results")
     cases: dict[str, Case] = {}
-    for point in itertools.product(*grid.values()):
-        axes = dict(zip(grid, point, strict=True))
-        case = build_case(data, axes, task, seed, path.parent, registry, model)
+    for axes in points(grid, MAX_CASES, "cases"):
+        data = keys["data"] or {}
+        case = build_case(data, axes, task, keys["seed"], folder, registry, keys[MODEL])
         if cases.setdefault(case.key, case) is not case:
             raise InputError(f"grid: the case {case_title(case.axes)} occurs twice")
     return list(cases.values())

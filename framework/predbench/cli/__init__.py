@@ -5,6 +5,7 @@ from __future__ import annotations
 import atexit
 import gc
 import os
+import signal
 import sys
 from typing import Any
 
@@ -12,6 +13,14 @@ import click
 
 from ..contracts.errors import InputError
 from . import developing, reading, running
+
+FAILED = 1
+BAD_INPUT = 2
+BY_SIGNAL = 128  # plus its number, as shells have it
+
+
+class _Terminated(KeyboardInterrupt):
+    """SIGTERM, as a cluster sends at the end of a job's time, ends a command as Ctrl-C does."""
 
 
 class _Commands(click.Group):
@@ -36,19 +45,25 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except InputError as error:
-            message, code = f"error: {error}", 2
-        except KeyboardInterrupt:
-            message, code = "interrupted; what was finished is stored", 130
+            _leave(ctx, f"error: {error}", BAD_INPUT)
+        except KeyboardInterrupt as error:
+            number = signal.SIGTERM if isinstance(error, _Terminated) else signal.SIGINT
+            _leave(ctx, "interrupted; what was finished is stored", BY_SIGNAL + number)
         except BrokenPipeError:
             raise
         except OSError as error:
             place = f"{error.filename}: " if error.filename else ""
-            message, code = (
-                f"error: {place}{error.strerror or error}{ctx.meta.get('advice', '')}",
-                1,
-            )
-        click.echo(message, err=True)
-        ctx.exit(code)
+            advice = ctx.meta.get("advice", "")
+            _leave(ctx, f"error: {place}{error.strerror or error}{advice}", FAILED)
+
+
+def _leave(ctx: click.Context, message: str, code: int) -> None:
+    click.echo(message, err=True)
+    ctx.exit(code)
+
+
+def _terminate(*_: object) -> None:
+    raise _Terminated
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -70,4 +85,7 @@ def main() -> None:
         stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
     gc.set_threshold(50_000)  # imports make many objects and no garbage
     atexit.register(gc.freeze)  # nor need they be searched for any on the way out
+    signal.signal(signal.SIGTERM, _terminate)
+    if os.name == "posix":  # a plugin's own pool ends its processes by that signal
+        os.register_at_fork(after_in_child=lambda: signal.signal(signal.SIGTERM, signal.SIG_DFL))
     cli(prog_name="predbench")

@@ -12,15 +12,22 @@ from . import options
 
 @click.command()
 @options.folder
-@click.option("--metric", metavar="NAME", help="Rank by this, not by each scenario's first.")
+@click.option("--scenario", "names", multiple=True, metavar="NAME", help="Only these scenarios.")
+@click.option(
+    "--metric", "metrics", multiple=True, metavar="NAME", help="Default: each scenario's own."
+)
 @click.option("--standings", is_flag=True, help="Only the overall standings.")
 @options.style
-def leaderboard(folder: str, metric: str | None, standings: bool, style: str) -> None:
+def leaderboard(
+    folder: str, names: tuple[str], metrics: tuple[str], standings: bool, style: str
+) -> None:
     """Print a stored run's leaderboards."""
     from ..api.results import load
     from ..report.boards import render, render_standings
+    from ..report.choosing import choose, listed
 
-    click.echo((render_standings if standings else render)(load(folder), metric, style))
+    scenarios = choose(load(folder).scenarios, names, metrics)
+    click.echo((render_standings if standings else render)(scenarios, listed(metrics), style))
 
 
 @click.command()
@@ -31,10 +38,11 @@ def export(folder: str, parquet: Path | None) -> None:
     from ..api.results import load
     from ..report.export import write_csv, write_parquet
 
+    scenarios = list(load(folder).scenarios.values())
     if parquet:
-        write_parquet(load(folder), parquet)
+        write_parquet(scenarios, parquet)
     else:
-        write_csv(load(folder), sys.stdout.buffer)
+        write_csv(scenarios, sys.stdout.buffer)
 
 
 @click.command()
@@ -48,8 +56,8 @@ def report(folder: str, plugins: tuple[str], jobs: int | None) -> None:
     from ..store.folder import RunFolder
 
     RunFolder.for_reading(Path(folder))
-    with RunFolder.for_writing(Path(folder)):
-        write_report(Path(folder), Registry(plugins), jobs, redraw=True)
+    with RunFolder.for_writing(Path(folder)) as store:
+        write_report(store, Registry(plugins), jobs, redraw=True)
 
 
 @click.command()
@@ -62,16 +70,18 @@ def compare(ctx: click.Context, before: str, after: str, style: str) -> None:
 
     Exits with 1 if anything that both runs hold changed, for better or worse.
     """
+    from ..api.results import load
     from ..contracts.tables import RECORD_FORMATS
-    from ..ranking.changes import changes, changes_table
+    from ..ranking.changes import CHANGED, changes
+    from ..report.boards import changes_table
 
-    found = changes(before, after)
+    found = changes(load(before).scenarios.values(), load(after).scenarios.values())
     if style in RECORD_FORMATS:
-        click.echo(RECORD_FORMATS[style](found))
+        click.echo(RECORD_FORMATS[style]([each._asdict() for each in found]))
     else:
         table = changes_table(found)
         click.echo(table.render(style) if table.rows else table.title)
-    ctx.exit(int(any(each["verdict"] in ("better", "worse", "changed") for each in found)))
+    ctx.exit(int(any(each.verdict in CHANGED for each in found)))
 
 
 COMMANDS = (leaderboard, export, report, compare)

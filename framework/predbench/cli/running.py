@@ -17,6 +17,7 @@ RESUME = "; what was finished is stored, and the same command does the rest"
 @click.argument("scenarios", nargs=-1, metavar="[SCENARIO]...")
 @click.option("--out", default="results", show_default=True, metavar="DIR", help="The run folder.")
 @click.option("--method", "methods", multiple=True, metavar="NAME", help="Run only these methods.")
+@click.option("--model", metavar="NAME", help="In place of the scenarios' own.")
 @options.plugin
 @options.jobs
 @options.replications
@@ -56,8 +57,9 @@ def run(
 
     ctx.meta["advice"] = RESUME
     results = run(*scenarios, methods=methods or None, report=not no_report, **rest)
-    click.echo(render(results))
-    if failures := failure_table(results):
+    found = list(results.scenarios.values())
+    click.echo(render(found))
+    if failures := failure_table(found, results.folder):
         click.echo("\n" + failures.render(), err=True)
     ctx.exit(0 if results.ok else 1)
 

@@ -6,7 +6,7 @@ import inspect
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -68,7 +68,7 @@ class Method:
 
     @property
     def summary(self) -> str:
-        return (inspect.getdoc(self.function) or "").partition("\n")[0]
+        return summary_of(self.function)
 
     @cached_property
     def _parameters(self) -> list[inspect.Parameter]:
@@ -161,6 +161,13 @@ class Method:
         if findable and isinstance(holder, Method) and holder.function is self.function:
             state["function"] = _Decorated(module, name)
         return state
+
+
+def summary_of(function: object) -> str:
+    """The first line of its docstring."""
+    while isinstance(function, partial) and "__doc__" not in vars(function):
+        function = function.func
+    return (inspect.getdoc(function) or "").partition("\n")[0]
 
 
 def _is_required(parameter: inspect.Parameter) -> bool:

@@ -4,22 +4,43 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from .axes import case_title
-from .statuses import OK, SECONDS, STATUSES
+from .statuses import ERROR, MISSING, OK, SECONDS, STATUSES
 
 Direction = Literal["lower", "higher", "target", "descriptive"]
 
 
 class MetricInfo(NamedTuple):
+    """What is stored of a `Metric`."""
+
     name: str
     direction: str = "lower"
     target: float | None = None
     ends: tuple[float, float] | None = None
+    summary: str = ""
+
+    @property
+    def ranks(self) -> bool:
+        """Whether methods can be ranked by it."""
+        return self.direction != "descriptive" and not self.ends
+
+
+TIME = MetricInfo(SECONDS, summary="The method's own time.")
+
+
+class MethodInfo(NamedTuple):
+    """What is stored of a `Method`."""
+
+    name: str
+    options: Mapping[str, Any] = {}
+    summary: str = ""
+    citation: str = ""
+    origin: str = ""
+    edition: str = ""  # added to its label where scenarios hold different methods under that one
 
 
 class Failure(NamedTuple):
@@ -30,6 +51,14 @@ class Failure(NamedTuple):
     times: int
     replication: int  # the first, and
     message: str  # its message
+    metric: str = ""  # if it was this metric that failed, and not the method
+
+
+class Outcomes(NamedTuple):
+    """Each evaluation's status, and the position of its message in `CaseResult.texts`."""
+
+    status: np.ndarray
+    message: np.ndarray
 
 
 @dataclass
@@ -41,71 +70,93 @@ class CaseResult:
     data: dict[str, Any]
     seed: str
     key: str
-    files: list[str]  # the digests of its data files
-    labels: list[str]  # the methods and then the reference line, if there is one
+    labels: list[str]  # the scenario's methods and then its reference line, if there is one
     status: np.ndarray
     message: np.ndarray  # positions in `texts`
     texts: list[str]
-    values: dict[str, np.ndarray]  # NaN where an evaluation failed
-    errors: dict[str, np.ndarray]  # of exact tasks only
+    values: dict[str, np.ndarray]  # NaN where there is none
+    errors: dict[str, np.ndarray] = field(default_factory=dict)  # of exact tasks only
     details: dict[str, Any] = field(default_factory=dict)
+    files: list[str] = field(default_factory=list)  # the digests of its data files
     model: str = ""  # its title, if the task has models
+    note: str = ""
+    left_off: list[str] = field(default_factory=list)  # methods that do not apply to it
+    unfinished: int = 0  # evaluations that a run asked for and did not get to
+    datasets: np.ndarray = field(default_factory=lambda: np.empty(0))  # the first signatures
+    # For a metric that raised, or was not recorded, where the evaluation itself succeeded.
+    metric_outcomes: dict[str, Outcomes] = field(default_factory=dict)
 
     @property
     def title(self) -> str:
         return case_title(self.axes)
 
+    def outcomes(self, metric: str) -> Outcomes:
+        """How each evaluation ended, as far as this metric goes."""
+        return self.metric_outcomes.get(metric) or Outcomes(self.status, self.message)
+
     def of(self, label: str, metric: str) -> np.ndarray:
-        """One method's values of one metric, from its successful evaluations."""
+        """The values of `metric` from the successful evaluations of the method with `label`."""
         row = self.labels.index(label)
-        return self.values[metric][row, self.status[row] == OK]
+        return self.values[metric][row, self.outcomes(metric).status[row] == OK]
 
     def failures(self) -> Iterator[Failure]:
-        for row in np.flatnonzero((self.status > OK).any(axis=1)):
+        for row in np.flatnonzero((self.status > OK).any(axis=1)).tolist():
             for code in range(OK + 1, len(STATUSES)):
-                if len(where := np.flatnonzero(self.status[row] == code)):
-                    text = self.texts[self.message[row, where[0]]]
-                    yield Failure(self.labels[row], STATUSES[code], len(where), int(where[0]), text)
+                yield from self._failure(row, code, self.status[row] == code, self.message)
+        for metric, own in self.metric_outcomes.items():
+            raised = (own.status == ERROR) & (self.status == OK)
+            for row in np.flatnonzero(raised.any(axis=1)).tolist():
+                yield from self._failure(row, ERROR, raised[row], own.message, metric)
+
+    def _failure(
+        self, row: int, code: int, marked: np.ndarray, message: np.ndarray, metric: str = ""
+    ) -> Iterator[Failure]:
+        if marked.any():
+            first = int(marked.argmax())
+            text = self.texts[message[row, first]]
+            yield Failure(self.labels[row], STATUSES[code], int(marked.sum()), first, text, metric)
+
+    def has(self, label: str) -> bool:
+        """Whether the method with this label was evaluated here at all."""
+        return bool((self.status[self.labels.index(label)] != MISSING).any())
 
 
 @dataclass
 class ScenarioResult:
     name: str
-    view: Mapping[str, Any]  # its entry in the manifest
-    methods: list[str]
+    task: str
+    metrics: dict[str, MetricInfo]  # the ranking one first
+    entrants: dict[str, MethodInfo]  # by label
     cases: list[CaseResult]
+    exact: bool = False
+    reference: str | None = None  # the label of the line that does not compete
+    open: bool = True  # to every method of the task, as it names none of its own
+    description: str = ""
+    text: str = ""  # of its file
+    seed: int = 0
 
     @property
-    def task(self) -> str:
-        return self.view["task"]
-
-    @property
-    def exact(self) -> bool:
-        return self.view["exact"]
-
-    @property
-    def reference(self) -> str | None:
-        return self.view["reference"] and self.view["reference"]["label"]
-
-    @cached_property
-    def metrics(self) -> dict[str, MetricInfo]:
-        """The scenario's metrics, the ranking one first."""
-        return {
-            m["name"]: MetricInfo(**m | {"ends": m["ends"] and tuple(map(float, m["ends"]))})
-            for m in self.view["metrics"]
-        }
+    def methods(self) -> list[str]:
+        """The labels of the methods."""
+        return list(self.entrants)
 
     def options(self, label: str) -> Mapping[str, Any]:
         """The options that the method with this label was given."""
-        return next(each["options"] for each in self.view["methods"] if each["label"] == label)
+        return self.entrants[label].options
 
     def metric(self, name: str | None = None) -> MetricInfo:
-        return self.metrics.get(name or next(iter(self.metrics))) or MetricInfo(SECONDS)
+        """The metric of that name; by default, the ranking one."""
+        return self.metrics.get(name or next(iter(self.metrics)), TIME)
 
     def series(self, axis: str) -> list[tuple[str, list[CaseResult]]]:
         """The cases in groups that differ only in `axis`, each titled and in that axis's order."""
+
+        def position(case: CaseResult) -> float:
+            value = case.axes.get(axis)
+            return value if isinstance(value, int | float) else 0
+
         groups: dict[str, list[CaseResult]] = {}
         for case in self.cases:
             others = {key: value for key, value in case.axes.items() if key != axis}
             groups.setdefault(case_title(others), []).append(case)
-        return [(k, sorted(v, key=lambda case: case.data.get(axis, 0))) for k, v in groups.items()]
+        return [(title, sorted(cases, key=position)) for title, cases in groups.items()]

@@ -38,7 +38,7 @@ def compare_commits(base: str, head: str, bench: str | None, factor: float) -> t
     measured = []
     for name, commit in zip((base, head), commits, strict=True):
         values = _measure(config, commit, bench)
-        if not any(value is not None for value in values.values()):
+        if not any(map(_is_measured, values.values())):
             return (
                 f"Set-up failed: {name} could not be built or measured. See asv's output.",
                 FAILED,
@@ -62,6 +62,9 @@ def compare_commits(base: str, head: str, bench: str | None, factor: float) -> t
 
     slower = suspects()
     broken = [key for key, value in after.items() if value is None]
+    declined = [
+        key for key, value in after.items() if value != value and _is_measured(before.get(key))
+    ]
     lines = [
         f"{len(slower)} regressions beyond {factor:g}× in {len(after.keys() & before)} benchmarks"
     ]
@@ -70,7 +73,14 @@ def compare_commits(base: str, head: str, bench: str | None, factor: float) -> t
         rows = [[k, _shown(k, a), _shown(k, b), f"{b / a:.2f}×"] for k, (a, b) in pairs.items()]
         lines = [Table(lines[0], ["regression", base, head, "ratio"], rows).render()]
     lines += [f"Failed to run at {head}: {key}" for key in broken]
-    return "\n".join(lines), REGRESSION if slower else FAILED if broken else 0
+    lines += [f"No longer measured at {head}: {key}" for key in declined]
+    if slower:
+        return "\n".join(lines), REGRESSION
+    return "\n".join(lines), FAILED if broken or declined else 0
+
+
+def _is_measured(value: float | None) -> bool:
+    return value is not None and not math.isnan(value)
 
 
 def build_history(commits: str, bench: str | None) -> tuple[str, int]:

@@ -3,128 +3,201 @@
 from __future__ import annotations
 
 import math
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
-from ..api.results import Results, load
 from ..contracts.errors import InputError
-from ..contracts.results import CaseResult, MetricInfo
-from ..contracts.statuses import OK, SECONDS
-from ..contracts.tables import Table, rounded
-from .cases import mean_and_se, spread, t_quantile
-
-if TYPE_CHECKING:
-    import pandas as pd
+from ..contracts.results import CaseResult, MetricInfo, ScenarioResult
+from ..contracts.signatures import agree
+from ..contracts.statuses import MISSING, OK, SECONDS, SKIPPED
+from .pairs import t_quantile
+from .summaries import mean_and_se, spread
 
 ROUNDING = 1e-8  # relative changes below this come from another machine's arithmetic
+DRASTIC = 100  # a factor that no change of random numbers explains, on one dataset
 FAILURES = "failure rate"
+SKIPS = "skip rate"
+CHANGED = ("better", "worse", "changed")  # the verdicts on what both runs hold
 
 
-class Contrast(NamedTuple):
+class Change(NamedTuple):
+    scenario: str
+    case: str
+    method: str
+    metric: str
+    before: float = math.nan
+    after: float = math.nan
+    difference: float = math.nan
+    noise: float = math.nan
+    verdict: str = "same"
+
+
+class _Contrast(NamedTuple):
+    metric: MetricInfo
     before: float
     after: float
     difference: float
     se: float
-    df: float  # 0 for exact values, whose `se` is a bound
+    df: int  # 0 if `se` is a bound, and not a standard error
+    is_drastic: bool = False  # on some dataset, whatever the mean does
 
 
-def compare(before: str | Path | Results, after: str | Path | Results) -> pd.DataFrame:
-    """A row for each case, method and metric of both runs, with a `verdict`.
-
-    The verdict is `same`, `better`, `worse` or `changed`; or `removed` or `added` for what only one
-    run has. Between runs that differ only by noise, the chance of any change is at most 5%.
-    """
-    import pandas as pd
-
-    return pd.DataFrame(changes(before, after))
+_Place = tuple[str, str, str]  # the scenario's name, the case's key and the method's label
 
 
-def changes(before: str | Path | Results, after: str | Path | Results) -> list[dict[str, Any]]:
-    old, new = (
-        {
-            (scenario.name, case.key, method): (scenario, case)
-            for scenario in (each if isinstance(each, Results) else load(each)).scenarios.values()
-            for case in scenario.cases
-            for method in scenario.methods
-        }
-        for each in (before, after)
-    )
-    compared, alone = [], []
-    for key, (scenario, case) in (old | new).items():
-        place = {"scenario": key[0], "case": case.title, "method": key[2]}
-        if key not in old or key not in new:
-            alone.append(place | {"metric": "", "verdict": "added" if key in new else "removed"})
-            continue
-        names = [
-            name for name in scenario.metrics if name in old[key][0].metrics and name != SECONDS
-        ]
-        for metric in [MetricInfo(FAILURES), *map(scenario.metric, names)]:
-            if contrast := _contrast(old[key][1], case, key[2], metric, scenario.exact):
-                compared.append((place, metric, contrast))
+def changes(before: Iterable[ScenarioResult], after: Iterable[ScenarioResult]) -> list[Change]:
+    old = _places(before)
+    new = _places(after)
+    compared = []
+    alone = []
+    for key, (_, case) in (old | new).items():
+        name, _, method = key
+        if key in old and key in new:
+            contrasts = _contrasts(*old[key], *new[key], method)
+            compared += [((name, case.title, method), each) for each in contrasts]
+        else:
+            verdict = "added" if key in new else "removed"
+            alone.append(Change(name, case.title, method, "", verdict=verdict))
     if not compared:
         raise InputError("the two runs have no scenario, case and method in common")
-    tests = sum(contrast.se > 0 and contrast.df > 0 for _, _, contrast in compared)
-    found = []
-    for place, metric, (first, second, difference, se, df) in compared:
-        size = sum(abs(each) for each in (first, second) if math.isfinite(each))
-        noise = se * (t_quantile(df, tests) if df and se > 0 else 1) + ROUNDING * size
-        verdict = _verdict(metric, first, second) if abs(difference) > noise else "same"
-        numbers = {"before": first, "after": second, "difference": difference, "noise": noise}
-        found.append(place | {"metric": metric.name, **numbers, "verdict": verdict})
-    return found + alone
+    tests = sum(each.se > 0 and each.df > 0 for _, each in compared)
+    return [_judged(place, each, tests) for place, each in compared] + alone
 
 
-def _contrast(
-    old: CaseResult, new: CaseResult, method: str, metric: MetricInfo, exact: bool
-) -> Contrast | None:
-    series, bound = [], 0.0
-    for case in (old, new):
-        row = case.labels.index(method)
-        if metric.name == FAILURES:
-            series.append(np.where(case.status[row] < OK, np.nan, case.status[row] > OK))
-        else:
-            series.append(case.values[metric.name][row])
-            bound += np.nan_to_num(case.errors[metric.name][row, 0]) if exact else 0
-    defined = [each[~np.isnan(each)] for each in series]
-    if not all(map(len, defined)):
-        return None
-    first, second = (mean_and_se(each)[0] for each in defined)
-    if metric.ends:  # never a mean: compare on a bounded scale, and show the medians
-        first, second = (float(np.quantile(each, 0.5, method="inverted_cdf")) for each in defined)
-        scale = spread(np.abs(np.concatenate(defined)), metric.ends).median
-        series = [np.arctan(each / (scale if scale > 0 else 1)) for each in series]
-        defined = [each[~np.isnan(each)] for each in series]
-    elif exact or not math.isfinite(first + second):
-        return Contrast(first, second, 0.0 if first == second else second - first, float(bound), 0)
-    if old.seed == new.seed and old.files == new.files:  # the same data: pair the replications
-        count = min(map(len, series))
-        paired = series[1][:count] - series[0][:count]
-        paired = paired[~np.isnan(paired)]
-        difference, se = mean_and_se(paired)
-        if metric.name == FAILURES:  # on the same data, one more failure is no noise
-            se = 0.0
-        return Contrast(first, second, difference, se, len(paired) - 1)
-    (a, se_a), (b, se_b) = map(mean_and_se, defined)
-    return Contrast(first, second, b - a, math.hypot(se_a, se_b), min(map(len, defined)) - 1)
+def _places(scenarios: Iterable[ScenarioResult]) -> dict[_Place, tuple[ScenarioResult, CaseResult]]:
+    return {
+        (scenario.name, case.key, method): (scenario, case)
+        for scenario in scenarios
+        for case in scenario.cases
+        for method in scenario.methods
+        if case.has(method)
+    }
 
 
-def _verdict(metric: MetricInfo, before: float, after: float) -> str:
-    if metric.direction == "descriptive":
-        return "changed"
+def _judged(place: tuple[str, str, str], contrast: _Contrast, tests: int) -> Change:
+    metric, before, after, difference, se, df, is_drastic = contrast
+    size = sum(abs(each) for each in (before, after) if math.isfinite(each))
+    noise = ROUNDING * size + se * (float(t_quantile(df, tests)) if df and se > 0 else 1)
+    if abs(difference) > noise:
+        verdict = _direction(contrast)
+    else:
+        verdict = "changed" if is_drastic else "same"
+    return Change(*place, metric.name, before, after, difference, noise, verdict)
+
+
+def _direction(contrast: _Contrast) -> str:
+    metric = contrast.metric
+    rise = contrast.difference
     if metric.target is not None:
-        before, after = abs(before - metric.target), abs(after - metric.target)
-    return "better" if (after > before) == (metric.direction == "higher") else "worse"
+        rise = abs(contrast.after - metric.target) - abs(contrast.before - metric.target)
+    if metric.direction == "descriptive" or not rise:
+        return "changed"
+    return "better" if (rise > 0) == (metric.direction == "higher") else "worse"
 
 
-def changes_table(found: list[dict[str, Any]]) -> Table:
-    moved = [each for each in found if each["verdict"] != "same"]
-    words = ["scenario", "case", "method", "metric", "verdict"]
-    rows = [
-        [each[key] for key in words]
-        + [rounded(each.get(key, math.nan), digits=6) for key in ("before", "after")]
-        for each in moved
-    ]
-    title = f"{len(moved):,} changes beyond noise in {len(found):,} comparisons"
-    return Table(title, [*words, "before", "after"], rows, left=5)
+def _contrasts(
+    old_scenario: ScenarioResult,
+    old: CaseResult,
+    scenario: ScenarioResult,
+    new: CaseResult,
+    method: str,
+) -> Iterator[_Contrast]:
+    same_data = agree(old.datasets, new.datasets)
+    if same_data is None:
+        same_data = (old.seed, old.files) == (new.seed, new.files)
+    paired = same_data or scenario.exact
+    sides = [(case, case.labels.index(method)) for case in (old, new)]
+
+    statuses = [case.status[row] for case, row in sides]
+    yield from _rate(
+        FAILURES, [np.where(x == MISSING, np.nan, x > SKIPPED) for x in statuses], paired
+    )
+    if any((each == SKIPPED).any() for each in statuses):
+        skips = [np.where(x == MISSING, np.nan, x == SKIPPED) for x in statuses]
+        yield from _rate(SKIPS, skips, paired)
+    for name, metric in scenario.metrics.items():
+        if name == SECONDS or name not in old_scenario.metrics:
+            continue
+        values = [case.values[name][row] for case, row in sides]
+        undefined = [
+            np.where(
+                (case.status[row] == OK) & (case.outcomes(name).status[row] != MISSING),
+                np.isnan(case.values[name][row]),
+                np.nan,
+            )
+            for case, row in sides
+        ]
+        if any(np.nansum(each) for each in undefined):
+            yield from _rate(f"{name}: undefined rate", undefined, paired)
+        bound = None
+        if scenario.exact:
+            bound = sum(float(np.nan_to_num(case.errors[name][row, 0])) for case, row in sides)
+        yield from _values(metric, values, paired, bound)
+
+
+def _defined(series: list[np.ndarray], paired: bool) -> list[np.ndarray]:
+    """Both sides' values without NaN. If paired, of the replications where both have one."""
+    if not paired:
+        return [each[~np.isnan(each)] for each in series]
+    first, second = (each[: min(map(len, series))] for each in series)
+    both = ~np.isnan(first) & ~np.isnan(second)
+    return [first[both], second[both]]
+
+
+def _rate(name: str, series: list[np.ndarray], paired: bool) -> Iterator[_Contrast]:
+    """On the same data, one more failure is no noise. Nor is a change from none to all."""
+    first, second = _defined(series, paired)
+    if len(first) and len(second):
+        before = float(first.mean())
+        after = float(second.mean())
+        if paired or abs(after - before) == 1:
+            yield _Contrast(MetricInfo(name), before, after, after - before, 0.0, 0)
+        else:
+            yield _unpaired(MetricInfo(name), before, after, first, second)
+
+
+def _values(
+    metric: MetricInfo, series: list[np.ndarray], paired: bool, bound: float | None
+) -> Iterator[_Contrast]:
+    first, second = _defined(series, paired)
+    if not (len(first) and len(second)):
+        return
+    if metric.ends:  # never a mean: compare on a bounded scale, and show the medians
+        before, after = (float(np.quantile(x, 0.5, method="inverted_cdf")) for x in (first, second))
+        scale = spread(np.abs(np.concatenate([first, second])), metric.ends).median
+        first, second = (np.arctan(x / (scale if scale > 0 else 1)) for x in (first, second))
+    else:
+        before, after = (mean_and_se(each)[0] for each in (first, second))
+        if bound is not None or not math.isfinite(before + after):
+            difference = 0.0 if before == after else after - before
+            yield _Contrast(metric, before, after, difference, bound or 0.0, 0)
+            return
+    if not paired:
+        yield _unpaired(metric, before, after, first, second)
+        return
+    difference, se = mean_and_se(second - first)
+    is_drastic = _is_drastic(first, second, ratios_count=not metric.ends)
+    yield _Contrast(metric, before, after, difference, se, len(first) - 1, is_drastic)
+
+
+def _unpaired(
+    metric: MetricInfo, before: float, after: float, first: np.ndarray, second: np.ndarray
+) -> _Contrast:
+    old_mean, old_se = mean_and_se(first)
+    new_mean, new_se = mean_and_se(second)
+    df = min(len(first), len(second)) - 1
+    return _Contrast(metric, before, after, new_mean - old_mean, math.hypot(old_se, new_se), df)
+
+
+def _is_drastic(first: np.ndarray, second: np.ndarray, ratios_count: bool) -> bool:
+    """Changes that a t test cannot see: it has one dataset, or one outlier swells its variance."""
+    gaps = np.abs(second - first)
+    larger = np.maximum(np.abs(first), np.abs(second))
+    smaller = np.minimum(np.abs(first), np.abs(second))
+    if len(gaps) == 1:
+        return bool(gaps[0] > ROUNDING * larger[0])
+    leaps = (larger > DRASTIC * smaller) & (smaller > 0) & (gaps > ROUNDING * np.median(larger))
+    stands_out = gaps > DRASTIC * np.median(gaps)
+    return ratios_count and bool(leaps.all() or (leaps & stands_out).any())

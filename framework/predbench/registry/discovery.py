@@ -16,6 +16,7 @@ from ..contracts.errors import InputError, located, one_line, suggestion
 from ..contracts.hooks import Hooks
 from ..contracts.logs import log
 from .catalog import Catalog, Origin
+from .plugin_files import is_plugin_file, load_file
 
 if TYPE_CHECKING:
     import click
@@ -36,8 +37,6 @@ class Registry:
         for point in sorted(metadata.entry_points(group="predbench"), key=lambda p: p.value):
             self._load(point.load, point.dist, f"{point.name} ({point.value})")
         for path in self.files:
-            from .plugin_files import load_file
-
             if not path.is_file() or path.suffix != ".py":
                 raise InputError(f"{path}: no such Python file")
             self._load(lambda path=path: load_file(path, self.files), path, str(path))
@@ -186,14 +185,18 @@ def _provided(manager: pluggy.PluginManager, kind: str, expected: type) -> list[
         return [item for items in hook() for item in items]
     # Without the hook, it is enough to define one in the plugin's own package.
     (plugin,) = manager.get_plugins()
-    package = getattr(plugin, "__name__", "").partition(".")[0]
+    package = _package(getattr(plugin, "__name__", ""))
     found: list[Any] = [each for each in vars(plugin).values() if isinstance(each, expected)]
-    return [each for each in found if _package_of(each) == package]
+    return [each for each in found if _package(_home(each)) == package]
 
 
-def _package_of(item: Any) -> str:
+def _home(item: Any) -> str:
     function = getattr(item, "function", None) or item.build
-    return getattr(function, "__module__", "").partition(".")[0]
+    return getattr(function, "__module__", "")
+
+
+def _package(module: str) -> str:
+    return module if is_plugin_file(module) else module.partition(".")[0]
 
 
 @cache

@@ -1,166 +1,204 @@
-"""Leaderboards as records and as tables."""
+"""Leaderboards, standings and comparisons as tables."""
 
 from __future__ import annotations
 
-import math
-from typing import Any
+from collections import Counter
+from collections.abc import Sequence
 
-from ..api.results import Results
-from ..contracts.axes import axis_text
 from ..contracts.results import CaseResult, MetricInfo, ScenarioResult
-from ..contracts.statuses import MISSING, SECONDS
-from ..contracts.tables import RECORD_FORMATS, Table, duration, rounded, with_error
-from ..ranking.cases import Entry, rank, summarise
-from ..ranking.standings import standings, standings_tables
+from ..contracts.tables import RECORD_FORMATS, Table, duration, rounded
+from ..ranking.cases import rank, reference_entry
+from ..ranking.changes import Change
+from ..ranking.standings import Contest, Standing, standings
+from ..ranking.summaries import Entry, summarise
+from . import cells, records
+from .choosing import metrics_of, other_metrics
 
 LEGEND = (
     "± is one Monte Carlo standard error. Intervals are 95% for all of a case's pairs at once;"
     " exact values tie within their error bounds. = marks a rank that a tie leaves open."
 )
-EXACT_DIGITS = 6
-
-
-def reference_entry(scenario: ScenarioResult, case: CaseResult, metric: MetricInfo) -> Entry | None:
-    """The line that does not compete, if it has a value of this metric."""
-    if scenario.reference is None or metric.ends:
-        return None
-    (entry,) = summarise(scenario, case, metric, [scenario.reference])
-    return None if math.isnan(entry.mean) else entry
-
-
-def records(results: Results, metric: str | None = None) -> list[dict[str, Any]]:
-    scenarios = results.having(metric)
-    axes = dict.fromkeys(key for each in scenarios for case in each.cases for key in case.axes)
-    found = []
-    for scenario in scenarios:
-        info = scenario.metric(metric)
-        for case in scenario.cases:
-            place = {
-                k: axis_text(v) if isinstance(v, dict | list) else v for k, v in case.axes.items()
-            }
-            reference = reference_entry(scenario, case, info)
-            for entry in rank(scenario, case, info):
-                numbers = {k: v for k, v in vars(entry).items() if k not in ("spread", "score")}
-                if info.ends:
-                    numbers |= entry.spread._asdict()
-                line = {
-                    "reference": reference and reference.method,
-                    "reference_value": reference.mean if reference else math.nan,
-                }
-                # An axis may share its name with one of the leaderboard's own columns.
-                grid = {f"grid.{k}" if k in numbers | line else k: place.get(k) for k in axes}
-                head = {
-                    "scenario": scenario.name,
-                    **grid,
-                    "method": entry.method,
-                    "metric": info.name,
-                }
-                found.append(head | numbers | line)
-    return found
-
-
-def _value(entry: Entry, metric: MetricInfo, exact: bool) -> str:
-    if metric.ends:
-        low, high, q25, median, q75 = entry.spread
-        shares = [
-            (share, end) for share, end in zip((low, high), metric.ends, strict=True) if share > 0
-        ]
-        parts = [f"{median:.3g} [{q25:.2g}, {q75:.2g}]"] if not math.isnan(median) else []
-        return "; ".join(parts + [f"{_percent(share)} at {end:g}" for share, end in shares])
-    if exact and not entry.se > 10.0**-EXACT_DIGITS * abs(entry.mean):
-        return rounded(entry.mean, digits=EXACT_DIGITS)
-    return with_error(entry.mean, entry.se)
-
-
-def _percent(share: float) -> str:
-    return (
-        f"{share:.0%}" if 0.01 <= share <= 0.99 or share == 1 else "<1%" if share < 0.5 else ">99%"
-    )
-
-
-def _difference(entry: Entry, exact: bool) -> str:
-    if entry.rank is None or (entry.difference == 0 and math.isnan(entry.difference_low)):
-        return ""
-    if exact or not math.isfinite(entry.difference_se):
-        return rounded(entry.difference, digits=3)
-    if entry.difference_se == 0 or entry.difference_se < 1e-12 * abs(entry.mean):
-        return "0" if entry.difference_low <= 0 else rounded(entry.difference)
-    numbers = (entry.difference, entry.difference_low, entry.difference_high)
-    return "{} [{}, {}]".format(*(rounded(each, entry.difference_se) for each in numbers))
-
-
-def _problems(entry: Entry) -> str:
-    counts = {"failed": entry.failed, "skipped": entry.skipped, "undefined": entry.undefined}
-    return ", ".join(f"{count} {word}" for word, count in counts.items() if count)
-
-
-def _heading(metric: MetricInfo) -> str:
-    return f"{metric.name}: median [quartiles]; ends" if metric.ends else metric.name
+RULE = (
+    "Score: the share of the other methods that rank below one in a case, with a tie as half and a "
+    "failure or absence as 0, averaged over each scenario's cases and then over the scenarios."
+)
+LATEX_METRICS = 3  # further metrics that fit across a page
 
 
 def case_table(
-    scenario: ScenarioResult, case: CaseResult, metric: str | None = None, others: bool = True
+    scenario: ScenarioResult,
+    case: CaseResult,
+    metric: MetricInfo,
+    others: Sequence[MetricInfo] = (),
 ) -> Table:
-    """One case's leaderboard, and with `others` a column for each further metric."""
-    info, exact = scenario.metric(metric), scenario.exact
-    entries = rank(scenario, case, info)
-    columns = {
-        "rank": [f"{x.rank or '-'}{'=' * x.tied}" for x in entries],
-        "method": [x.method for x in entries],
-        _heading(info): [_value(x, info, exact) for x in entries],
-        "behind the leader": [_difference(x, exact) for x in entries],
-        "ranks": [f"{x.rank_low}–{x.rank_high}" if x.tied else "" for x in entries],
-    }
-    if info.direction == "descriptive" or info.ends:
-        del columns["rank"]
-    left = 1 + ("rank" in columns)
-    for other in scenario.metrics.values() if others else ():
-        if other.name not in (info.name, SECONDS):
-            found = summarise(scenario, case, other, [x.method for x in entries])
-            columns[_heading(other)] = [_value(x, other, exact) for x in found]
-    columns["failures"] = [_problems(x) for x in entries]
-    columns["time"] = [duration(x.seconds) for x in entries]
-    columns = {name: cells for name, cells in columns.items() if any(cells)}
-    notes = list(filter(None, [scenario.view["cases"][case.number - 1]["note"]]))
-    lines = []
-    for each in scenario.metrics.values() if others else [info]:
-        if (reference := reference_entry(scenario, case, each)) and (
-            reference.mean or each == info
-        ):
-            lines.append(f"{each.name} {_value(reference, each, exact)}")
-    if lines:
-        notes.append(f"Reference, {scenario.reference}: {'; '.join(lines)}")
-    if missing := int((case.status[: len(entries)] == MISSING).sum()):
-        notes.append(
-            f"Unfinished: {missing:,} evaluations are missing. Run the same command again."
-        )
-    aim = {"lower": "lower is better", "higher": "higher is better", "descriptive": "not ranked"}
-    used = max(x.replications + x.failed + x.skipped for x in entries)
-    facts = [aim.get(info.direction) or f"closest to {info.target:g} is best"]
-    facts += [] if exact else [f"{used:,} replications"]
-    title = (
-        ", ".join(filter(None, [scenario.name, case.title])) + f": {info.name} ({'; '.join(facts)})"
-    )
-    return Table(title, list(columns), list(zip(*columns.values(), strict=True)), notes, left)
+    """One case's leaderboard, with a column for each of the other metrics."""
+    entries = rank(scenario, case, metric)
+    counts = {each.evaluations for each in entries} - {0}
+    columns = {"rank": [cells.rank(each) for each in entries]} if metric.ranks else {}
+    columns["method"] = [each.method for each in entries]
+    left = len(columns)
+    columns[cells.heading(metric)] = [cells.value(x, metric, scenario.exact) for x in entries]
+    columns["behind the leader"] = [cells.difference(x, scenario.exact) for x in entries]
+    columns["ranks"] = [f"{x.rank_low}–{x.rank_high}" if x.tied else "" for x in entries]
+    columns |= _other_columns(scenario, case, entries, others)
+    if len(counts) > 1:
+        columns["replications"] = [f"{each.evaluations:,}" for each in entries]
+    columns["failures"] = [cells.problems(each) for each in entries]
+    columns["time"] = [duration(each.seconds) for each in entries]
+
+    facts = [cells.aim(metric)]
+    if counts and not scenario.exact:
+        facts.append(f"{'up to ' * (len(counts) > 1)}{max(counts):,} replications")
+    title = f"{place_title(scenario, case)}: {metric.name} ({'; '.join(facts)})"
+    return _table(title, columns, _notes(scenario, case, metric, others), left)
 
 
-def render(results: Results, metric: str | None = None, style: str = "table") -> str:
+def place_title(scenario: ScenarioResult, case: CaseResult) -> str:
+    return ", ".join(filter(None, [scenario.name, case.title]))
+
+
+def _other_columns(
+    scenario: ScenarioResult, case: CaseResult, entries: list[Entry], others: Sequence[MetricInfo]
+) -> dict[str, list[str]]:
+    columns = {}
+    for other in others:
+        found = summarise(case, other, [each.method for each in entries])
+        texts = [cells.value(each, other, scenario.exact) for each in found]
+        for row, each in enumerate(found):
+            if each.undefined and texts[row]:
+                texts[row] += f" ({each.undefined} undefined)"
+        columns[cells.heading(other)] = texts
+    return columns
+
+
+def _table(title: str, columns: dict[str, list[str]], notes: list[str], left: int) -> Table:
+    filled = {name: texts for name, texts in columns.items() if any(texts)}
+    if any(text.endswith(f" {cells.FRAGILE}") for x in list(filled.values())[left:] for text in x):
+        notes = [*notes, cells.FRAGILE_NOTE]
+    return Table(title, list(filled), list(zip(*filled.values(), strict=True)), notes, left)
+
+
+def _notes(
+    scenario: ScenarioResult, case: CaseResult, metric: MetricInfo, others: Sequence[MetricInfo]
+) -> list[str]:
+    notes = [case.note] if case.note else []
+    values = []
+    for each in (metric, *others):
+        reference = reference_entry(scenario, case, each)
+        if reference and (reference.mean or each == metric):
+            values.append(f"{each.name} {cells.value(reference, each, scenario.exact)}")
+    if values:
+        notes.append(f"Reference, {scenario.reference}: {'; '.join(values)}")
+    if case.unfinished:
+        missing = f"{case.unfinished:,} evaluations are missing"
+        notes.append(f"Unfinished: {missing}. Run the same command again.")
+    return notes
+
+
+def _for_paper(scenario: ScenarioResult, case: CaseResult) -> list[Table]:
+    """A page has no room for every metric beside the ranks, so the others follow."""
+    metric = scenario.metric()
+    entries = rank(scenario, case, metric)
+    others = other_metrics(scenario, metric)
+    tables = [case_table(scenario, case, metric)]
+    for start in range(0, len(others), LATEX_METRICS):
+        columns = {"method": [each.method for each in entries]}
+        columns |= _other_columns(scenario, case, entries, others[start : start + LATEX_METRICS])
+        tables.append(_table(f"{place_title(scenario, case)}: further metrics", columns, [], 1))
+    return tables
+
+
+def render(
+    scenarios: Sequence[ScenarioResult], metrics: Sequence[str] = (), style: str = "table"
+) -> str:
+    """Every case's leaderboard and, if there are several, the standings."""
     if style in RECORD_FORMATS:
-        return RECORD_FORMATS[style](records(results, metric))
-    others = metric is None and style != "latex"  # a page has room for one metric
-    tables = [
-        case_table(scenario, case, metric, others)
-        for scenario in results.having(metric)
-        for case in scenario.cases
-    ]
+        return RECORD_FORMATS[style](records.leaderboard(scenarios, metrics))
+    tables = []
+    for scenario in scenarios:
+        for case in scenario.cases:
+            if style == "latex" and not metrics:
+                tables += _for_paper(scenario, case)
+                continue
+            for metric in metrics_of(scenario, metrics):
+                others = [] if metrics else other_metrics(scenario, metric)
+                tables.append(case_table(scenario, case, metric, others))
     if tables:
         tables[-1].notes = [*tables[-1].notes, LEGEND]
-    if len(tables) > 1:
-        tables += standings_tables(results, metric)
+    if sum(len(each.cases) for each in scenarios) > 1:
+        tables += standings_tables(scenarios, metrics)
     return "\n\n".join(table.render(style) for table in tables)
 
 
-def render_standings(results: Results, metric: str | None = None, style: str = "table") -> str:
-    if style in RECORD_FORMATS:
-        return RECORD_FORMATS[style](standings(results, metric))
-    return "\n\n".join(table.render(style) for table in standings_tables(results, metric))
+def standings_by_metric(
+    scenarios: Sequence[ScenarioResult], metrics: Sequence[str]
+) -> dict[str, list[Standing]]:
+    """Without `metrics`, the one key is empty, and stands for each scenario's ranking metric."""
+    if not metrics:
+        return {"": standings(scenarios)}
+    return {x: standings([each for each in scenarios if metrics_of(each, [x])], x) for x in metrics}
+
+
+def render_standings(
+    scenarios: Sequence[ScenarioResult], metrics: Sequence[str] = (), style: str = "table"
+) -> str:
+    if style not in RECORD_FORMATS:
+        return "\n\n".join(table.render(style) for table in standings_tables(scenarios, metrics))
+    rows = [
+        each._asdict() | ({"metric": metric} if metric else {})
+        for metric, found in standings_by_metric(scenarios, metrics).items()
+        for each in found
+    ]
+    return RECORD_FORMATS[style](rows)
+
+
+def standings_tables(
+    scenarios: Sequence[ScenarioResult], metrics: Sequence[str] = ()
+) -> list[Table]:
+    tables = []
+    for metric, found in standings_by_metric(scenarios, metrics).items():
+        for contest, own in by_contest(found).items():
+            tables.append(_standings_table(", ".join(filter(None, [contest.title, metric])), own))
+    if tables:
+        tables[-1].notes = [RULE]
+    return tables
+
+
+def by_contest(found: Sequence[Standing]) -> dict[Contest, list[Standing]]:
+    groups: dict[Contest, list[Standing]] = {}
+    for each in found:
+        groups.setdefault(Contest(each.task, each.model, each.aspect), []).append(each)
+    return groups
+
+
+def _standings_table(title: str, own: list[Standing]) -> Table:
+    shared = Counter(each.rank for each in own)
+    columns = {
+        "rank": [f"{x.rank}{'=' * (shared[x.rank] > 1)}" for x in own],
+        "method": [x.method for x in own],
+        "score": [f"{x.score:.3f}" for x in own],
+        "95% interval": [score_interval(x) for x in own],
+        "ranks": [f"{x.rank_low}–{x.rank_high}" if x.rank_low < x.rank_high else "" for x in own],
+        "cases first or tied": [str(x.first_in) for x in own],
+        "cases unranked": [str(x.unranked_in or "") for x in own],
+        "scenarios": [str(x.scenarios) for x in own],
+    }
+    return _table(f"Standings: {title}", columns, [], 2)
+
+
+def score_interval(standing: Standing) -> str:
+    if standing.score_low == standing.score_high:
+        return ""
+    return f"[{standing.score_low:.2f}, {standing.score_high:.2f}]"
+
+
+def changes_table(found: Sequence[Change]) -> Table:
+    moved = [each for each in found if each.verdict != "same"]
+    rows = [
+        [x.scenario, x.case, x.method, x.metric, x.verdict]
+        + [rounded(number, digits=6) for number in (x.before, x.after)]
+        for x in moved
+    ]
+    header = ["scenario", "case", "method", "metric", "verdict", "before", "after"]
+    title = f"{len(moved):,} changes beyond noise in {len(found):,} comparisons"
+    return Table(title, header, rows, left=5)

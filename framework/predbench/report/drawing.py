@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 import warnings
 from collections.abc import Iterable
 from contextlib import suppress
@@ -12,14 +11,16 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from ..api.results import Results
+import msgspec
+
 from ..contracts.errors import one_line
 from ..contracts.logs import log
+from ..contracts.results import ScenarioResult
 from ..contracts.streams import digest
 from ..contracts.task import Task
 from ..registry.discovery import Registry
 from ..store.folder import RunFolder
-from ..store.reading import read_scenario_result
+from ..store.reading import read_shown
 
 FOLDER = "figures"
 INDEX = "index.json"
@@ -27,22 +28,35 @@ Drawn = list[list[str]]  # each figure's file name, without its ending, and capt
 
 
 def draw_all(
-    results: Results, registry: Registry, jobs: int | None, redraw: bool
+    store: RunFolder,
+    scenarios: list[ScenarioResult],
+    registry: Registry,
+    jobs: int | None,
+    redraw: bool,
 ) -> dict[str, Drawn]:
-    assert results.folder is not None
-    store, folder = RunFolder(results.folder, dict(results.manifest)), results.folder / FOLDER
+    folder = store.path / FOLDER
     folder.mkdir(exist_ok=True)
     index: dict[str, Any] = {}
     with suppress(OSError, ValueError):
         index = json.loads((folder / INDEX).read_text(encoding="utf-8"))
-    by_size = sorted(results.scenarios.values(), key=lambda each: -len(each.methods))
+    by_size = sorted(scenarios, key=lambda each: -len(each.methods))
     todo = {}
-    for name, scenario in results.scenarios.items():
+    for scenario in scenarios:
+        name = scenario.name
+        record = store.manifest.scenarios[name]
         labels = [label for each in by_size if each.task == scenario.task for label in each.methods]
         labels = list(dict.fromkeys(labels))
         task = registry.tasks.get(scenario.task)
-        files = sorted(path.name for path in store.rows_of(name).glob("*.parquet"))
-        key = digest([scenario.view, files, labels, bool(task), metadata.version("predbench")])
+        files = sorted(path.name for path in store.rows_of(record).glob("*.parquet"))
+        key = digest(
+            [
+                msgspec.to_builtins(record.view),
+                files,
+                labels,
+                bool(task),
+                metadata.version("predbench"),
+            ]
+        )
         old = index.get(name, {"key": "", "figures": []})
         paths = [
             folder / f"{Path(stem).name}.{end}"
@@ -60,23 +74,20 @@ def draw_all(
         if problem:
             log.warning("warning: %s: a figure could not be drawn: %s", name, problem)
     (folder / INDEX).write_text(json.dumps(index), encoding="utf-8")
-    return {name: index[name]["figures"] for name in results.scenarios}
+    return {name: index[name]["figures"] for name in (each.name for each in scenarios)}
 
 
 def _map(work: list[Any], registry: Registry, jobs: int | None) -> Iterable[tuple[Drawn, str]]:
     from loky import ProcessPoolExecutor, cpu_count
 
-    from ..running.slot import ONE_THREAD
-    from ..running.worker import follow_parent
+    from ..running.processes import ONE_THREAD
 
     size = min(jobs or cpu_count(), len(work) // 2)
     if size < 2 or any(
         origin.file for each in registry.tasks.entries.values() for _, origin in each
     ):
         return [_draw(*each) for each in work]
-    with ProcessPoolExecutor(
-        size, env=ONE_THREAD, initializer=follow_parent, initargs=(os.getpid(),)
-    ) as pool:
+    with ProcessPoolExecutor(size, env=ONE_THREAD) as pool:
         return list(pool.map(_draw, *zip(*work, strict=True)))
 
 
@@ -84,12 +95,12 @@ def _draw(store: RunFolder, name: str, task: Task | None, labels: list[str]) -> 
     from ..contracts.style import Style
     from .figures import common_figures
 
-    scenario, style, drawn = read_scenario_result(store, name), Style(labels), []
+    scenario, style, drawn = read_shown(store, name), Style(labels), []
     with style.settings(), warnings.catch_warnings(action="ignore"):
         try:
             own = task.figures(scenario, style) if task else ()
             for kind, caption, figure in chain(common_figures(scenario, style), own):
-                stem = Path(f"{name}-{kind}").name
+                stem = f"{name}-{kind}".replace("/", "-")
                 figure.savefig(store.path / FOLDER / f"{stem}.png", dpi=110)
                 figure.set_layout_engine("none")  # laid out once
                 figure.savefig(store.path / FOLDER / f"{stem}.pdf", metadata={"CreationDate": None})

@@ -2,104 +2,111 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 import numpy as np
 import pyarrow as pa
 
 from ..contracts.axes import axis_text
-from ..contracts.statuses import MISSING, STATUSES
+from ..contracts.results import CaseResult, ScenarioResult
+from ..contracts.statuses import COLUMNS, MISSING, STATUSES
 from ..contracts.tables import spreadsheet_text
-from ..store.shards import write_whole
+from ..store.writing import write_whole
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from ..api.results import Results
-
 CHUNK = 50_000  # replications at a time
+Scenarios = Sequence[ScenarioResult]
+Escape = Callable[[str], str]
 
 
-def _axes(results: Results) -> dict[str, pa.DataType]:
+def _axes(scenarios: Scenarios) -> dict[str, pa.DataType]:
     """Each grid axis with the narrowest type that holds all its values."""
-    seen: dict[str, list[Any]] = {}
-    for scenario in results.scenarios.values():
-        for case in scenario.cases:
-            for key, value in case.axes.items():
-                seen.setdefault(key, []).append(value)
-    kinds = {key: set(map(type, values)) for key, values in seen.items()}
-    return {
-        key: pa.int64() if each == {int} else pa.float64() if each <= {int, float} else pa.string()
-        for key, each in kinds.items()
-    }
+    kinds: dict[str, set[type]] = {}
+    for case in (case for scenario in scenarios for case in scenario.cases):
+        for key, value in case.axes.items():
+            is_huge = isinstance(value, int) and abs(value) >= 2**63
+            kinds.setdefault(key, set()).add(str if is_huge else type(value))
+    types = {key: pa.string() for key in kinds}
+    for key, seen in kinds.items():
+        if seen <= {int, float}:
+            types[key] = pa.float64() if float in seen else pa.int64()
+    return types
 
 
-def _schema(results: Results) -> pa.Schema:
+def _schema(scenarios: Scenarios) -> pa.Schema:
     text = pa.string()
     return pa.schema(
-        {"scenario": text, "method": text, **_axes(results), "replication": pa.int64()}
+        {"scenario": text, "method": text, **_axes(scenarios), "replication": pa.int64()}
         | {"status": text, "message": text, "metric": text, "value": pa.float64()}
     )
 
 
-def _pieces(results: Results, schema: pa.Schema, escape: Any = str) -> Iterator[pa.Table]:
-    def words(texts: Any, codes: np.ndarray) -> pa.Array:
-        return pa.array([escape(text) for text in texts], pa.string()).take(codes)
-
-    for scenario in results.scenarios.values():
-        names = list(scenario.metrics)
+def _pieces(scenarios: Scenarios, schema: pa.Schema, escape: Escape = str) -> Iterator[pa.Table]:
+    for scenario in scenarios:
         for case in scenario.cases:
             for start in range(0, case.status.shape[1], CHUNK):
-                span = np.s_[: len(scenario.methods), start : start + CHUNK]
-                rows, columns = np.nonzero(case.status[span] != MISSING)
-                values = np.stack(
-                    [case.values[name][span][rows, columns] for name in names], axis=1
-                )
-                rows, columns = rows.repeat(len(names)), columns.repeat(len(names))
-                used, message = np.unique(case.message[span][rows, columns], return_inverse=True)
-                constants = []
-                for field in (schema.field(0), *list(schema)[2:-5]):
-                    value = scenario.name if field.name == "scenario" else case.axes.get(field.name)
-                    if value is not None and field.type == pa.string():
-                        value = escape(axis_text(value))
-                    constants.append(pa.repeat(pa.scalar(value, field.type), len(rows)))
-                arrays = [
-                    constants[0],
-                    words(scenario.methods, rows),
-                    *constants[1:],
-                    pa.array(columns + start, pa.int64()),
-                    words(STATUSES, case.status[span][rows, columns]),
-                    words([case.texts[code] for code in used], message),
-                    words(names, np.arange(len(rows)) % len(names)),
-                    pa.array(values.ravel(), from_pandas=True),
-                ]
-                yield pa.Table.from_arrays(arrays, schema=schema)
+                yield _piece(scenario, case, start, schema, escape)
 
 
-def frame(results: Results) -> pd.DataFrame:
-    schema = _schema(results)
-    return pa.concat_tables([schema.empty_table(), *_pieces(results, schema)]).to_pandas()
+def _piece(
+    scenario: ScenarioResult, case: CaseResult, start: int, schema: pa.Schema, escape: Escape
+) -> pa.Table:
+    def words(texts: Sequence[str], codes: np.ndarray) -> pa.Array:
+        return pa.array([escape(text) for text in texts], pa.string()).take(codes)
+
+    def stacked(arrays: list[np.ndarray]) -> np.ndarray:
+        """Methods × replications × metrics."""
+        return np.stack([x[: len(scenario.methods), start : start + CHUNK] for x in arrays], axis=2)
+
+    names = list(scenario.metrics)
+    status = stacked([case.outcomes(name).status for name in names])
+    stored = status != MISSING
+    method, replication, metric = np.nonzero(stored)
+    messages = stacked([case.outcomes(name).message for name in names])[stored]
+    used, message = np.unique(messages, return_inverse=True)
+    columns = {
+        "scenario": words([scenario.name], np.zeros_like(method)),
+        "method": words(scenario.methods, method),
+        "replication": pa.array(replication + start, pa.int64()),
+        "status": words(STATUSES, status[stored]),
+        "message": words([case.texts[code] for code in used], message),
+        "metric": words(names, metric),
+        "value": pa.array(stacked([case.values[x] for x in names])[stored], from_pandas=True),
+    }
+    for field in (each for each in schema if each.name not in COLUMNS):
+        value = case.axes.get(field.name)
+        if value is not None and field.type == pa.string():
+            value = escape(axis_text(value))
+        columns[field.name] = pa.repeat(pa.scalar(value, field.type), len(method))
+    return pa.Table.from_arrays([columns[name] for name in schema.names], schema=schema)
 
 
-def write_csv(results: Results, file: BinaryIO) -> None:
+def frame(scenarios: Scenarios) -> pd.DataFrame:
+    schema = _schema(scenarios)
+    return pa.concat_tables([schema.empty_table(), *_pieces(scenarios, schema)]).to_pandas()
+
+
+def write_csv(scenarios: Scenarios, file: BinaryIO) -> None:
     from pyarrow import csv
 
-    schema = _schema(results)
+    schema = _schema(scenarios)
     file.write(",".join(schema.names).encode() + b"\n")
     with csv.CSVWriter(file, schema, write_options=csv.WriteOptions(include_header=False)) as out:
-        for piece in _pieces(results, schema, spreadsheet_text):
+        for piece in _pieces(scenarios, schema, spreadsheet_text):
             out.write(piece)
 
 
-def write_parquet(results: Results, path: Path) -> None:
+def write_parquet(scenarios: Scenarios, path: Path) -> None:
     from pyarrow import parquet
 
     def write(file: BinaryIO) -> None:
-        schema = _schema(results)
+        schema = _schema(scenarios)
         with parquet.ParquetWriter(file, schema, compression="zstd") as out:
-            for piece in _pieces(results, schema):
+            for piece in _pieces(scenarios, schema):
                 out.write(piece)
 
     write_whole(path, write)

@@ -1,29 +1,48 @@
 """What failed in a run, and how to see it happen again."""
 
 import shlex
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
 
-from ..api.results import Results
+from ..contracts.results import CaseResult, Failure, ScenarioResult
 from ..contracts.statuses import GIVEN_UP
 from ..contracts.tables import Table
 
 
-def failure_table(results: Results) -> Table | None:
-    """A line for each scenario, method and status, and a command for each method."""
-    lines: dict[tuple[str, str, str], list] = {}
+def all_failures(
+    scenarios: Iterable[ScenarioResult],
+) -> Iterator[tuple[ScenarioResult, CaseResult, Failure]]:
+    for scenario in scenarios:
+        for case in scenario.cases:
+            yield from ((scenario, case, failure) for failure in case.failures())
+
+
+def is_a_failure(failure: Failure) -> bool:
+    """To decline a case is none."""
+    return failure.status != "skipped" or failure.message.startswith(GIVEN_UP)
+
+
+def failure_table(scenarios: Iterable[ScenarioResult], folder: Path | None) -> Table | None:
+    """A line for each scenario, culprit and status, and a command for each culprit."""
+    counts: Counter[tuple[str, str, str]] = Counter()
+    messages: dict[tuple[str, str, str], str] = {}
     commands: dict[str, str] = {}
-    for scenario, case, failure in results.failures():
-        key = (scenario.name, failure.method, failure.status)
-        lines.setdefault(key, [0, failure.message])[0] += failure.times
-        if (
-            results.folder
-            and failure.status != "skipped"
-            and not failure.message.startswith(GIVEN_UP)
-        ):
-            folder = str(results.folder)
-            words = ["predbench", "replay", f"./{folder}" if folder[0] == "-" else folder]
-            words += ["--scenario", scenario.name, "--case", str(case.number)]
-            words += ["--method", failure.method, "--replication", str(failure.replication)]
-            commands.setdefault(failure.method, shlex.join(words))
-    rows = [[*key, f"{count:,}", message] for key, (count, message) in lines.items()]
-    header = ["scenario", "method", "status", "count", "first message"]
+    for scenario, case, failure in all_failures(scenarios):
+        culprit = f"metric {failure.metric}" if failure.metric else failure.method
+        key = (scenario.name, culprit, failure.status)
+        counts[key] += failure.times
+        messages.setdefault(key, failure.message)
+        if folder and failure.status != "skipped":
+            words = ["predbench", "replay", as_argument(folder), "--scenario", scenario.name]
+            words += ["--case", str(case.number), "--method", failure.method]
+            words += ["--replication", str(failure.replication)]
+            commands.setdefault(culprit, shlex.join(words))
+    rows = [[*key, f"{count:,}", messages[key]] for key, count in counts.items()]
+    header = ["scenario", "of", "status", "count", "first message"]
     return Table("Failures", header, rows, list(commands.values()), left=5) if rows else None
+
+
+def as_argument(folder: Path) -> str:
+    """So that a command does not take it for an option."""
+    return f"./{folder}" if str(folder).startswith("-") else str(folder)

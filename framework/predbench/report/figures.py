@@ -12,8 +12,8 @@ from matplotlib.ticker import FixedLocator, FuncFormatter
 
 from ..contracts.results import ScenarioResult
 from ..contracts.style import MAX_PANELS, Style, panels, tick_text
-from ..ranking.cases import Entry, rank
-from .boards import reference_entry
+from ..ranking.cases import rank, reference_entry
+from ..ranking.summaries import Entry
 
 OFF_SCALE = 300  # times the typical value; beyond that, a point is shown at its panel's edge
 

@@ -9,15 +9,16 @@ from typing import Any
 
 import jinja2
 
-from ..api.results import Results, load
 from ..contracts.errors import one_line
 from ..contracts.logs import log
 from ..contracts.results import ScenarioResult
 from ..contracts.tables import Table
-from ..ranking.standings import standings_tables
 from ..registry.discovery import Registry
-from ..store.shards import write_whole
-from .boards import LEGEND, case_table
+from ..store.folder import RunFolder
+from ..store.reading import read_all
+from ..store.writing import write_whole
+from .boards import LEGEND, case_table, standings_tables
+from .choosing import other_metrics
 from .drawing import FOLDER, Drawn, draw_all
 from .failures import failure_table
 
@@ -25,26 +26,27 @@ MAX_TABLES = 200  # of one scenario
 
 
 def write_report(
-    folder: Path,
+    store: RunFolder,
     registry: Registry,
     jobs: int | None = None,
     redraw: bool = False,
     extra: Sequence[Table] = (),
 ) -> None:
     """Report on everything in the folder."""
-    results = load(folder)
-    drawn = draw_all(results, registry, jobs, redraw)
+    folder = store.path
+    scenarios = list(read_all(store).values())
+    drawn = draw_all(store, scenarios, registry, jobs, redraw)
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True, trim_blocks=True
     )
     page = environment.get_template("page.html").render(
         title=folder.resolve().name,
         legend=LEGEND,
-        standings=standings_tables(results),
+        standings=standings_tables(scenarios),
         extra=extra,
-        sections=[_section(x, drawn[x.name], folder, registry) for x in results.scenarios.values()],
-        failures=failure_table(results),
-        provenance=_provenance(results),
+        sections=[_section(x, drawn[x.name], folder, registry) for x in scenarios],
+        failures=failure_table(scenarios, folder),
+        provenance=_provenance(store, scenarios),
     )
     write_whole(folder / "report.html", lambda file: file.write(page.encode()))
     log.info("wrote %s", folder / "report.html")
@@ -53,7 +55,10 @@ def write_report(
 def _section(
     scenario: ScenarioResult, drawn: Drawn, folder: Path, registry: Registry
 ) -> dict[str, Any]:
-    tables = [case_table(scenario, case) for case in scenario.cases[:MAX_TABLES]]
+    tables = [
+        case_table(scenario, case, scenario.metric(), other_metrics(scenario, scenario.metric()))
+        for case in scenario.cases[:MAX_TABLES]
+    ]
     if len(scenario.cases) > MAX_TABLES:
         more = len(scenario.cases) - MAX_TABLES
         tables[-1].notes = [
@@ -72,22 +77,25 @@ def _section(
         | {"png": base64.b64encode((folder / FOLDER / f"{stem}.png").read_bytes()).decode()}
         for stem, caption in drawn
     ]
-    return {"name": scenario.name, "view": scenario.view, "tables": tables, "figures": figures}
+    return {"name": scenario.name, "view": scenario, "tables": tables, "figures": figures}
 
 
-def _provenance(results: Results) -> list[Table]:
+def _provenance(store: RunFolder, scenarios: list[ScenarioResult]) -> list[Table]:
     runs = [
         [
-            str(run[key] or "")
-            for key in ("started", "predbench", "python", "platform", "git_commit")
+            run.started,
+            run.predbench,
+            run.python,
+            run.platform,
+            run.git_commit or "",
+            ", ".join(f"{name} {version}" for name, version in run.libraries.items()),
         ]
-        + [", ".join(f"{name} {version}" for name, version in run["libraries"].items())]
-        for run in results.manifest["runs"]
+        for run in store.manifest.runs
     ]
     methods = {
-        (x.task, m["label"], m["name"], _options(m["options"]), m["origin"], m["citation"]): None
-        for x in results.scenarios.values()
-        for m in x.view["methods"]
+        (x.task, label, m.name, _options(dict(m.options)), m.origin, m.citation): None
+        for x in scenarios
+        for label, m in x.entrants.items()
     }
     return [
         Table(

@@ -6,35 +6,30 @@ import errno
 import json
 import math
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from functools import partial
+from typing import Any
 
 import numpy as np
 
 from ..contracts.clock import DRAWING, clock
-from ..contracts.errors import Invalid, Skip, one_line
+from ..contracts.errors import Invalid, MethodError, Skip, one_line
 from ..contracts.method import Method
-from ..contracts.statuses import CRASH, ERROR, INVALID, OK, SKIPPED
+from ..contracts.signatures import signature
+from ..contracts.statuses import CRASH, ERROR, INVALID, OK, PROBES, SKIPPED
 from ..contracts.streams import DATA, Stream
 from ..contracts.task import Bounded, Metric, Task
+from ..store.rows import Row
 
-PROBES = 5  # a case's first replications, which are evaluated singly
 BATCH = 32  # batches never cross a multiple of this, so they do not depend on the schedule
-BATCH_BYTES = 1 << 26
-
-
-class Row(NamedTuple):
-    entrant: int
-    replication: int
-    status: int
-    message: str = ""
-    seconds: float = math.nan
-    scores: Sequence[float | Bounded] = ()
-    detail: str = ""
+BATCH_BYTES = 1 << 26  # of the inputs that one batch holds
+DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def status_of(error: BaseException) -> int:
-    kinds = ((Skip, SKIPPED), (Invalid, INVALID), (SystemExit, CRASH))
-    return next((status for kind, status in kinds if isinstance(error, kind)), ERROR)
+    for kind, status in ((Skip, SKIPPED), (Invalid, INVALID), (SystemExit, CRASH)):
+        if isinstance(error, kind):
+            return status
+    return ERROR
 
 
 class Replicate:
@@ -67,7 +62,11 @@ class Evaluator:
         entrants: Sequence[Method | None],
         seed: str,
     ) -> None:
-        self.task, self.source, self.metrics, self.entrants = task, source, metrics, entrants
+        self.task = task
+        self.source = source
+        self.metrics = metrics
+        self.entrants = entrants
+        self.forgiving = False  # whether a metric that raises costs only its own value
         self.fixed = task.fixed_datasets(source)
         self.data_stream = Stream(seed, DATA)
         self.streams = [
@@ -89,8 +88,7 @@ class Evaluator:
         method = self.entrants[entrant]
         clock.begin(entrant, replication)
         if method is None:
-            scores = self.task.reference(replicate.data, self.metrics)
-            return Row(entrant, replication, OK, scores=_numbers(scores))
+            return self._reference(entrant, replication, replicate)
         rng = self.rng(entrant, replication)
         start = clock.now()
         arguments = self.task.arguments(method, replicate.data, replicate.inputs)
@@ -100,23 +98,67 @@ class Evaluator:
     def _score(
         self, entrant: int, replication: int, replicate: Replicate, output: Any, start: float
     ) -> Row:
-        task, data, method = self.task, replicate.data, self.entrants[entrant]
+        task = self.task
+        data = replicate.data
+        method = self.entrants[entrant]
         assert method is not None
         output = task.finish(output, data)
         seconds = clock.now() - start
         if not replicate.intact():
             raise RuntimeError("the method changed its inputs")
         fit = task.accept(output, data, method)
-        scores = _numbers([metric.score(fit, data) for metric in self.metrics])
+        try:
+            scores = _numbers([metric.score(fit, data) for metric in self.metrics])
+            remark = ""
+        except Exception as error:
+            scores, remark = self._singly(lambda metric: metric.score(fit, data), error)
+        if replication >= PROBES:
+            return Row(entrant, replication, OK, remark, seconds, scores)
         detail = task.detail(fit, data) if replication == 0 else None
-        return Row(
-            entrant, replication, OK, "", seconds, scores, json.dumps(detail) if detail else ""
-        )
+        text = json.dumps(detail) if detail else ""
+        return Row(entrant, replication, OK, remark, seconds, scores, text, fit=self._sign(fit))
+
+    def _reference(self, entrant: int, replication: int, replicate: Replicate) -> Row:
+        reference = partial(self.task.reference, replicate.data)
+        try:
+            scores = _numbers(reference(self.metrics))
+            remark = ""
+        except Exception as error:
+            scores, remark = self._singly(lambda metric: reference([metric])[0], error)
+        return Row(entrant, replication, OK, remark, scores=scores)
+
+    def _singly(
+        self, score: Callable[[Metric], Any], first_error: Exception
+    ) -> tuple[list[float | Bounded], str]:
+        """After an error: each metric by itself, and as JSON the errors of those that raise."""
+        if not self.forgiving or not _is_metrics_fault(first_error):
+            raise first_error
+        scores = []
+        errors = {}
+        for metric in self.metrics:
+            try:
+                scores += _numbers([score(metric)])
+            except Exception as error:
+                if not _is_metrics_fault(error):
+                    raise
+                scores.append(math.nan)
+                errors[metric.name] = one_line(error)
+        if not errors:  # it does not recur, so nothing is known of these values
+            raise first_error
+        return scores, json.dumps(errors)
+
+    def _sign(self, fit: Any) -> float:
+        try:
+            return signature([self.task.signature(fit)])
+        except Exception:  # a signature only helps to explain a change
+            return math.nan
 
     def run(
         self, replications: Sequence[int], wanted: np.ndarray, batches: bool = True
     ) -> list[Row]:
         """A row for each entrant and replication that `wanted` marks. Failures become rows."""
+        self.forgiving = True
+        signatures = {}
         batched = [bool(batches and each and each.batched) for each in self.entrants]
         rows: list[Row] = []
         held: dict[int, Replicate] = {}  # data that waits for the batched entrants
@@ -131,6 +173,8 @@ class Evaluator:
                 message = f"drawing the data: {one_line(error)}"
                 rows += [Row(each, replication, status_of(error), message) for each in entrants]
                 continue
+            if replication < PROBES:
+                signatures[replication] = signature(replicate.inputs)
             for entrant in entrants:
                 if batched[entrant] and replication >= PROBES:
                     queues.setdefault(entrant, []).append(replication)
@@ -141,7 +185,10 @@ class Evaluator:
                     replicate = self.draw(replication)
                     if replication in held:
                         held[replication] = replicate
-        return rows + self._batches(queues, held)
+        rows += self._batches(queues, held)
+        if signatures:
+            rows = [x._replace(dataset=signatures.get(x.replication, math.nan)) for x in rows]
+        return rows
 
     def _batches(self, queues: dict[int, list[int]], held: dict[int, Replicate]) -> list[Row]:
         rows = []
@@ -178,10 +225,15 @@ def _caught(evaluate: Callable[..., Row], entrant: int, replication: int, *rest:
     try:
         return evaluate(entrant, replication, *rest)
     except BaseException as error:  # workers ignore Ctrl-C, so even that comes from the method
-        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-            # The disk's fault, so not a result.
+        if isinstance(error, OSError) and error.errno in DISK_FULL:  # so not a result
             raise OSError(error.errno, error.strerror) from None
         return Row(entrant, replication, status_of(error), one_line(error))
+
+
+def _is_metrics_fault(error: Exception) -> bool:
+    if isinstance(error, OSError):
+        return error.errno not in DISK_FULL
+    return not isinstance(error, Invalid | Skip | MethodError)
 
 
 def _numbers(scores: Sequence[Any]) -> list[float | Bounded]:

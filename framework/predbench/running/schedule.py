@@ -9,14 +9,16 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ..contracts.clock import DRAWING
-from ..contracts.statuses import CRASH, GIVEN_UP, MISSING, SKIPPED, TIMEOUT
-from ..store.rows import Rows
-from .evaluation import BATCH, PROBES, Row
-from .slot import Fault
-from .worker import Done, Payload, Unit
+from ..contracts.logs import log
+from ..contracts.statuses import CRASH, GIVEN_UP, MISSING, PROBES, SKIPPED, TIMEOUT
+from ..store.rows import Row, Rows
+from .evaluation import BATCH
+from .units import OUT_OF_MEMORY, OWN_DOING, Done, Fault, Payload, Unit
 
-UNIT_SECONDS = 0.3
+UNIT_SECONDS = 0.3  # long enough to hide the trip to a worker, short enough to share work evenly
 UNIT_EVALUATIONS = 20_000
+GROWTH = 32  # the most that a unit may outgrow the one whose time is known
+SHRINKAGE = 8  # the most that a case's last units are cut, to share them among the workers
 RUN_FAULTS = 8  # hangs or crashes, without one finished evaluation, that end a method's run
 
 
@@ -54,6 +56,8 @@ class Schedule:
         self.advance = advance
         self.faults: Counter[str] = Counter()
         self.proven: set[str] = set()
+        self.crashers: set[str] = set()  # seen to crash a worker that ran nothing else
+        self.told_of_leak = False
         self.jobs: dict[Job, None] = {}
         for job in jobs:
             self.faults.update(dict(zip(job.names, job.faults.tolist(), strict=True)))
@@ -63,7 +67,8 @@ class Schedule:
 
     def take(self, workers: int) -> tuple[Job, Unit] | None:
         """The next unit, or None until a running one comes back."""
-        spent, found = [], None
+        spent = []
+        found = None
         for job in self.jobs:
             if unit := job.retries.popleft() if job.retries else self._next(job, workers):
                 job.active += 1
@@ -90,17 +95,15 @@ class Schedule:
                 self._give_up(job, entrant)
         total = job.waiting.shape[1]
         while job.cursor < total:
-            size = (
-                1
-                if probing
-                else min(job.size, max((total - job.cursor) // workers, job.size // 8, 1))
-            )
-            start, stop = job.cursor, job.cursor + size
+            share = max((total - job.cursor) // workers, job.size // SHRINKAGE, 1)
+            start = job.cursor
+            stop = start + (1 if probing else min(job.size, share))
             if job.batched and stop > PROBES and not probing:
                 stop = -(-stop // BATCH) * BATCH
             wanted = job.waiting[:, start:stop].copy()
             if (needed := wanted.any(axis=0)).any():
-                job.waiting[:, start:stop], job.cursor = False, stop
+                job.waiting[:, start:stop] = False
+                job.cursor = stop
                 return Unit(start + np.flatnonzero(needed), wanted[:, needed])
             ahead = job.waiting[:, start:].any(axis=0)
             job.cursor = start + int(ahead.argmax()) if ahead.any() else total
@@ -127,20 +130,38 @@ class Schedule:
         if isinstance(outcome, Done):
             count = len(unit.replications)
             fitting = UNIT_SECONDS * count / max(outcome.seconds, 1e-6)
-            job.size = max(1, int(min(fitting, 32 * count, UNIT_EVALUATIONS / len(job.names))))
+            job.size = max(1, int(min(fitting, GROWTH * count, UNIT_EVALUATIONS / len(job.names))))
             self._record(job, outcome.rows)
+            if unit.doubt == OUT_OF_MEMORY and not self.told_of_leak:
+                self.told_of_leak = True
+                log.warning("warning: some method leaks memory; workers are replaced as they fill")
         elif outcome.batch > 1:  # which evaluation of the batch was it?
             job.retries.append(unit._replace(batches=False))
         else:
-            blamed = np.zeros_like(unit.wanted)
-            entrants = slice(None) if outcome.entrant == DRAWING else outcome.entrant
-            blamed[entrants, unit.replications == outcome.replication] = True
+            self._blame(job, unit, outcome)
+
+    def _blame(self, job: Job, unit: Unit, fault: Fault) -> None:
+        """A crash may be due to what ran before it, so its evaluation is first tried alone."""
+        blamed = np.zeros_like(unit.wanted)
+        entrants = slice(None) if fault.entrant == DRAWING else fault.entrant
+        blamed[entrants, unit.replications == fault.replication] = True
+        blamed &= unit.wanted
+        suspects = np.flatnonzero(blamed.any(axis=1)).tolist()
+        names = {job.names[entrant] for entrant in suspects}
+        was_alone = bool(unit.doubt) and np.array_equal(blamed, unit.wanted)
+        is_habit = fault.cause == OWN_DOING and names <= self.crashers
+        if fault.status == TIMEOUT or was_alone or is_habit:
             rows = [
-                Row(entrant, outcome.replication, outcome.status, outcome.message)
-                for entrant in np.flatnonzero((blamed & unit.wanted).any(axis=1)).tolist()
+                Row(entrant, fault.replication, fault.status, fault.message, fault.seconds)
+                for entrant in suspects
             ]
             self._record(job, Rows.of(rows, job.metrics))
-            job.retries.extend(_around(unit, blamed))
+            if fault.status == CRASH:
+                self.crashers |= names
+        else:
+            job.retries.extend(each._replace(doubt=fault.cause) for each in _parts(unit, [blamed]))
+        cut = _halves if fault.cause == OUT_OF_MEMORY else _around
+        job.retries.extend(_parts(unit, cut(unit.wanted & ~blamed, blamed)))
 
     def _record(self, job: Job, rows: Rows) -> None:
         lost = rows.status >= TIMEOUT
@@ -158,11 +179,20 @@ class Schedule:
         self.advance(len(rows.status))
 
 
-def _around(unit: Unit, blamed: np.ndarray) -> Iterator[Unit]:
-    """The rest of a unit, cut so that the next fault loses as little as possible."""
-    rest = unit.wanted & ~blamed
+def _around(rest: np.ndarray, blamed: np.ndarray) -> list[np.ndarray]:
+    """The rest of a unit, cut so that the suspect's next fault loses as little as possible."""
     suspect = blamed.any(axis=1, keepdims=True)
     later = np.cumsum(blamed.any(axis=0)) > 0
-    for part in (rest & ~suspect, rest & suspect & ~later, rest & suspect & later):
-        if (needed := part.any(axis=0)).any():
-            yield Unit(unit.replications[needed], part[:, needed], unit.batches)
+    return [rest & ~suspect, rest & suspect & ~later, rest & suspect & later]
+
+
+def _halves(rest: np.ndarray, blamed: np.ndarray) -> list[np.ndarray]:
+    """The rest of a unit in which any method may have leaked, cut until a worker can hold it."""
+    early = np.arange(rest.shape[1]) < rest.shape[1] / 2
+    return [rest & early, rest & ~early]
+
+
+def _parts(unit: Unit, masks: list[np.ndarray]) -> Iterator[Unit]:
+    for mask in masks:
+        if (needed := mask.any(axis=0)).any():
+            yield Unit(unit.replications[needed], mask[:, needed], unit.batches)

@@ -2,118 +2,102 @@
 
 from __future__ import annotations
 
-import ctypes
 import gc
+import multiprocessing
 import os
 import pickle
 import signal
 import sys
-import threading
-import time
-from collections.abc import Mapping
 from contextlib import suppress
+from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
-
-from ..caching import snapshot
+from ..caching.observer import Observer
+from ..caching.snapshot import Snapshot
 from ..contracts.clock import DRAWING, clock
 from ..contracts.errors import one_line
+from ..contracts.method import Method
 from ..contracts.statuses import ERROR
-from ..store.rows import Rows
-from .evaluation import Evaluator, Row
+from ..registry.plugin_files import is_plugin_file
+from ..store.rows import Row, Rows
+from .evaluation import Evaluator
+from .units import Done, Parcel, Payload, Unit
+
+IDLE_SECONDS = 120  # with nothing to do for this long it leaves: on a cluster, the run may be gone
 
 
-class Payload(NamedTuple):
-    """A case and its entrants, pickled apart so that one that fails to load costs only itself."""
-
-    token: str
-    seed: str
-    case: bytes  # task, source and metrics
-    entrants: list[bytes]
-    metrics: int
-
-
-class Unit(NamedTuple):
-    """A piece of work on one case."""
-
-    replications: np.ndarray
-    wanted: np.ndarray  # entrants × replications
-    batches: bool = True
-
-
-class Done(NamedTuple):
-    rows: Rows
-    seconds: float
-
-
-_loaded: dict[str, tuple[Evaluator | None, dict[int, str], int]] = {}
-
-
-def start(parent: int, pulse: Any, sources: Mapping[str, snapshot.Source]) -> None:
-    gc.set_threshold(50_000)  # imports make many objects and no garbage
-    follow_parent(parent)
-    os.dup2(2, 1)  # what methods print must not land in a table on standard output
+def serve(orders: Connection, reports: Connection, shared_pulse: bytes) -> None:
+    """Get a snapshot, and then evaluate units. A unit without a payload is of the last one."""
+    _settle_in()
+    pulse = pickle.loads(shared_pulse)
     clock.pulse = memoryview(pulse).cast("B").cast("d")  # type: ignore[assignment]
-    snapshot.install(sources)
+    with suppress(EOFError, ConnectionError):
+        snapshot: Snapshot = orders.recv()
+        observer = Observer(snapshot, reports.send)
+        observer.install()
+        while orders.poll(IDLE_SECONDS):
+            payload, unit = orders.recv()
+            clock.begin(DRAWING, int(unit.replications[0]))
+            if payload is not None:
+                case = _LoadedCase(payload, observer)
+            try:
+                answer: Done | OSError = case.work(unit)
+            except OSError as error:  # the disk is full
+                answer = error
+            orders.send(answer)
+    os._exit(0)  # whatever threads a method has left running
 
 
-def follow_parent(parent: int) -> None:
-    """Leave Ctrl-C to the parent, and die with it."""
+def _settle_in() -> None:
+    gc.set_threshold(50_000)  # imports make many objects and no garbage
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    if sys.platform == "linux":
-        ctypes.CDLL(None).prctl(
-            1, signal.SIGKILL
-        )  # PR_SET_PDEATHSIG: works even if the GIL is held
-        with suppress(OSError):
-            Path("/proc/self/oom_score_adj").write_text("1000")  # out of memory: take us first
-    threading.Thread(target=_watch, args=(parent,), daemon=True).start()
+    if os.name == "posix":
+        os.setsid()  # all that methods start is then in one group, which ends with us
+    with suppress(OSError):
+        Path("/proc/self/oom_score_adj").write_text("1000")  # out of memory: take us first
+    os.dup2(2, 1)  # what methods print must not land in a table on standard output
+    multiprocessing.set_start_method(None, force=True)  # Python's default, for methods' own pools
 
 
-def _watch(parent: int) -> None:
-    import psutil
-
-    with suppress(psutil.Error):
-        process = psutil.Process(parent)
-        while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
-            time.sleep(0.5)
-    os._exit(1)
-
-
-def work(payload: Payload | str, unit: Unit) -> Done | None:
-    """Evaluate a unit. Given only the token of a case that is not loaded, return None."""
-    clock.begin(DRAWING, int(unit.replications[0]))
-    if isinstance(payload, Payload):
-        _loaded.clear()
-        _loaded[payload.token] = (*_load(payload), payload.metrics)
-    elif payload not in _loaded:
-        return None
-    ((evaluator, broken, metrics),) = _loaded.values()
-    wanted = unit.wanted.copy()
-    rows = []
-    for entrant, message in broken.items():
-        rows += [Row(entrant, i, ERROR, message) for i in unit.replications[wanted[entrant]]]
-        wanted[entrant] = False
-    start = clock.now()
-    if evaluator:
-        rows += evaluator.run(unit.replications.tolist(), wanted, unit.batches)
-    clock.begin(DRAWING, int(unit.replications[-1]))
-    sys.stdout.flush()
-    return Done(Rows.of(rows, metrics), clock.now() - start)
-
-
-def _load(payload: Payload) -> tuple[Evaluator | None, dict[int, str]]:
-    try:
-        task, source, metrics = pickle.loads(payload.case)
-    except (Exception, SystemExit) as error:
-        message = f"loading the case in a worker: {one_line(error)}"
-        return None, dict.fromkeys(range(len(payload.entrants)), message)
-    entrants, broken = [], {}
-    for entrant, pickled in enumerate(payload.entrants):
+class _LoadedCase:
+    def __init__(self, payload: Payload, observer: Observer) -> None:
+        self.observer = observer
+        self.metrics = payload.metrics
+        self.broken: dict[int, str] = {}  # why an entrant could not be loaded
+        self.evaluator: Evaluator | None = None
         try:
-            entrants.append(pickle.loads(pickled))
+            task, source, metrics = self._open(payload.case)
         except (Exception, SystemExit) as error:
-            entrants.append(None)
-            broken[entrant] = f"loading the method in a worker: {one_line(error)}"
-    return Evaluator(task, source, metrics, entrants, payload.seed), broken
+            message = f"loading the case in a worker: {one_line(error)}"
+            self.broken = dict.fromkeys(range(len(payload.entrants)), message)
+            return
+        entrants = [self._entrant(*each) for each in enumerate(payload.entrants)]
+        self.evaluator = Evaluator(task, source, metrics, entrants, payload.seed)
+
+    def _entrant(self, place: int, parcel: Parcel) -> Method | None:
+        try:
+            return self._open(parcel)
+        except (Exception, SystemExit) as error:
+            self.broken[place] = f"loading the method in a worker: {one_line(error)}"
+            return None
+
+    def _open(self, parcel: Parcel) -> Any:
+        for watch in parcel.watches:
+            self.observer.watch(*watch)
+            for module in filter(is_plugin_file, watch.modules):
+                self.observer.importer.load_plugin_file(module)
+        return pickle.loads(parcel.pickled)
+
+    def work(self, unit: Unit) -> Done:
+        wanted = unit.wanted.copy()
+        rows = []
+        for entrant, message in self.broken.items():
+            rows += [Row(entrant, i, ERROR, message) for i in unit.replications[wanted[entrant]]]
+            wanted[entrant] = False
+        start = clock.now()
+        if self.evaluator:
+            rows += self.evaluator.run(unit.replications.tolist(), wanted, unit.batches)
+        clock.begin(DRAWING, int(unit.replications[-1]))
+        sys.stdout.flush()
+        return Done(Rows.of(rows, self.metrics), clock.now() - start)

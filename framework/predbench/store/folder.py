@@ -1,36 +1,31 @@
-"""A run folder's manifest, and the lock that gives it one writer at a time."""
+"""A run folder: its manifest, and the lock that gives it one writer at a time."""
 
 from __future__ import annotations
 
 import json
-import platform
-import subprocess
-from collections.abc import Iterator, Mapping
+import os
+from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime
-from importlib import metadata
 from pathlib import Path
-from typing import Any
+
+import msgspec
 
 from ..contracts.errors import InputError
 from ..contracts.logs import log
-from .shards import Writer, write_whole
+from . import format_1
+from .manifest import FORMAT, Manifest, ScenarioRecord
+from .writing import write_whole
 
-FORMAT = 1
 MANIFEST = "run.json"
 LOCK = ".lock"
 _LITTER = {LOCK, f".{MANIFEST}.tmp", ".DS_Store"}
 
 
 class RunFolder:
-    """`manifest["scenarios"][name]` holds a scenario's `series`, its `cases` and its `view`.
-
-    A series is one version of one method, and rows name theirs, and their case, by position in
-    those two lists, which only grow. The view says which of them the latest run asked for.
-    """
-
-    def __init__(self, path: Path, manifest: dict[str, Any]) -> None:
-        self.path, self.manifest = path, manifest
+    def __init__(self, path: Path, manifest: Manifest) -> None:
+        self.path = path
+        self.manifest = manifest
+        self._saved = b""
 
     @classmethod
     def for_reading(cls, path: Path) -> RunFolder:
@@ -38,17 +33,7 @@ class RunFolder:
         if not file.is_file():
             cause = f"it has no {MANIFEST}" if path.is_dir() else "no such folder"
             raise InputError(f"{path}: not a predbench run: {cause}")
-        try:
-            manifest = json.loads(file.read_bytes())
-            version = int(manifest["predbench_format"])
-            manifest["scenarios"].keys()
-        except (ValueError, KeyError, TypeError, AttributeError):
-            raise InputError(f"{file}: damaged, or not the manifest of a predbench run") from None
-        if version > FORMAT:
-            raise InputError(
-                f"{file}: format {version} needs a newer predbench; this reads {FORMAT}"
-            )
-        return cls(path, manifest)
+        return cls(path, _read_manifest(file))
 
     @classmethod
     @contextmanager
@@ -59,7 +44,7 @@ class RunFolder:
             raise InputError(f"{path}: a file, not a folder; choose another --out")
         contents = {each.name for each in path.iterdir()} - _LITTER if path.exists() else set()
         if MANIFEST in contents:
-            cls.for_reading(path)
+            cls.for_reading(path)  # before anything is added to a stranger's folder
         elif contents:
             raise InputError(f"{path}: holds files but no predbench run; choose another --out")
         try:
@@ -73,45 +58,59 @@ class RunFolder:
             log.info("waiting for another run that is writing to %s", path)
             lock.acquire()
         try:
-            empty = {"predbench_format": FORMAT, "runs": [], "scenarios": {}}
-            yield cls.for_reading(path) if (path / MANIFEST).exists() else cls(path, empty)
+            exists = (path / MANIFEST).exists()
+            yield cls.for_reading(path) if exists else cls(path, Manifest.empty())
         finally:
             lock.release()
 
-    def record(self, scenario: str) -> dict[str, Any]:
-        records = self.manifest["scenarios"]
-        return records.setdefault(scenario, {"number": len(records) + 1, "series": [], "cases": []})
+    def rows_of(self, record: ScenarioRecord) -> Path:
+        return self.path / "rows" / record.rows
 
-    def rows_of(self, scenario: str) -> Path:
-        return self.path / "rows" / str(int(self.manifest["scenarios"][scenario]["number"]))
+    def relative(self, path: Path) -> str:
+        """A path as the manifest gives it, so that a project can be moved with its results."""
+        home = self.path.resolve()
+        target = path.resolve()
+        return os.path.relpath(target, home) if target.drive == home.drive else str(target)
 
-    def writer(self) -> Writer:
-        return Writer(self.rows_of)
-
-    def note_run(self, libraries: Mapping[str, str]) -> None:
-        """Record this run's circumstances, unless they are the last one's, and save."""
-        facts = {
-            "predbench": metadata.version("predbench"),
-            "python": platform.python_version(),
-            "platform": f"{platform.system()} {platform.machine()}",
-            "git_commit": _commit(),
-            "libraries": {k.removeprefix("library "): v for k, v in sorted(libraries.items())},
-        }
-        runs = self.manifest["runs"]
-        if not runs or not facts.items() <= runs[-1].items():
-            runs.append({"started": datetime.now(UTC).isoformat(timespec="seconds"), **facts})
-        self.save()
+    def absolute(self, stored: str) -> Path:
+        return Path(os.path.normpath(self.path.resolve() / stored))
 
     def save(self) -> None:
-        text = json.dumps(self.manifest, indent=1)
-        write_whole(self.path / MANIFEST, lambda file: file.write(text.encode()))
+        """Write the manifest, if it has changed."""
+        # Python's own encoder keeps an infinite option, which msgspec's would turn into null.
+        text = json.dumps(msgspec.to_builtins(self.manifest)).encode()
+        if text != self._saved:
+            write_whole(self.path / MANIFEST, lambda file: file.write(text))
+            self._saved = text
 
 
-def _commit() -> str | None:
-    """The commit of the working directory, marked if tracked files differ from it."""
-    command = ["git", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]
+def _read_manifest(file: Path) -> Manifest:
     try:
-        found = subprocess.run(command, capture_output=True, text=True, timeout=10)
-    except (OSError, subprocess.TimeoutExpired):
-        return None
-    return found.stdout.strip() or None
+        content = json.loads(file.read_bytes())
+        version = int(content["predbench_format"])
+    except (ValueError, KeyError, TypeError, RecursionError, OverflowError):
+        raise InputError(f"{file}: damaged, or not the manifest of a predbench run") from None
+    if version > FORMAT:
+        raise InputError(f"{file}: format {version} needs a newer predbench; this reads {FORMAT}")
+    try:
+        if version == 1:
+            manifest = format_1.migrate(msgspec.convert(content, format_1.OldManifest))
+        else:
+            manifest = msgspec.convert(content, Manifest)
+        for name, record in manifest.scenarios.items():
+            _check(name, record)
+    except (msgspec.ValidationError, ValueError, IndexError) as error:
+        raise InputError(f"{file}: damaged: {error}") from None
+    return manifest
+
+
+def _check(name: str, record: ScenarioRecord) -> None:
+    """What the records' types cannot say."""
+    view = record.view
+    if not (record.rows.isalnum() and view.cases and view.metrics):
+        raise ValueError(f"the scenario {name} lacks its rows, cases or metrics")
+    for case in view.cases:
+        for label, shown in case.shown.items():
+            is_known = label in record.methods or label == view.reference
+            if not is_known or shown.block not in record.blocks:
+                raise ValueError(f"the scenario {name} lacks the record of {label}")

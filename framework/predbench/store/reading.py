@@ -1,84 +1,168 @@
-"""Gather a folder's rows into results."""
+"""Turn what a view shows into results."""
+
+from __future__ import annotations
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 import numpy as np
 
 from ..contracts.axes import axis_text
-from ..contracts.results import CaseResult, ScenarioResult
-from ..contracts.statuses import MISSING, SECONDS, STATUSES
-from . import shards
+from ..contracts.results import CaseResult, MethodInfo, MetricInfo, Outcomes, ScenarioResult
+from ..contracts.statuses import ERROR, MISSING, OK, SECONDS
+from .editions import editions
 from .folder import RunFolder
+from .gathering import Stored, Wanted, gather
+from .manifest import CaseView, MetricRecord, ScenarioRecord, View
 
 
-def read_scenario_result(
-    store: RunFolder, name: str, only: Sequence[str] | None = None
+def read_all(folder: RunFolder) -> dict[str, ScenarioResult]:
+    """Everything that the folder shows."""
+    marks = editions(folder.manifest)
+    return {name: read_shown(folder, name, marks[name]) for name in folder.manifest.scenarios}
+
+
+def read_shown(
+    folder: RunFolder, name: str, marks: Mapping[str, str] | None = None
 ) -> ScenarioResult:
-    """Gather the rows of a scenario's current view."""
-    record = store.manifest["scenarios"][name]
-    view = record["view"]
-    methods = [each for each in view["methods"] if only is None or each["label"] in only]
-    entrants = methods + ([view["reference"]] if view["reference"] else [])
-    labels = [each["label"] for each in entrants]
-    counts = np.array([case["replications"] for case in view["cases"]])
-    starts = np.concatenate([[0], np.cumsum(counts)])
-    # The last place of each look-up answers for what a running writer has added since.
-    row_of, case_of = np.full(len(record["series"]) + 1, -1), np.full(len(record["cases"]) + 1, -1)
-    row_of[[each["id"] for each in entrants]] = range(len(entrants))
-    case_of[[each["id"] for each in view["cases"]]] = range(len(counts))
+    """One scenario, with every replication that is stored. `marks` are its methods' editions."""
+    record = folder.manifest.scenarios[name]
+    view = record.view
+    shown = {label for case in view.cases for label in case.shown}
+    labels = [label for label in record.methods if label in shown]
+    stored = gather_view(folder, record, view, labels, whole=True)
+    return as_result(name, record, view, labels, stored, marks or {})
 
-    shape = (len(entrants), starts[-1])
-    names = [each["name"] for each in view["metrics"] if each["name"] != SECONDS]
-    columns = [
-        SECONDS,
-        *(f"{k}:{n}" for k in ("value", "error")[: 1 + view["exact"]] for n in names),
+
+def gather_view(
+    folder: RunFolder, record: ScenarioRecord, view: View, labels: list[str], whole: bool
+) -> list[Stored]:
+    """The rows of these methods and of the reference line: all, or those last asked for."""
+
+    def wanted(case: CaseView, label: str) -> Wanted | None:
+        if label not in case.shown:
+            return None
+        shown = case.shown[label]
+        block = record.blocks[shown.block]
+        return Wanted(shown.block, block.replications if whole else block.asked, shown.metrics)
+
+    lines = _with_reference(labels, view)
+    groups = [[wanted(case, label) for label in lines] for case in view.cases]
+    names = [each.name for each in view.metrics if each.name != SECONDS]
+    return gather(folder.rows_of(record), groups, names, errors=view.exact)
+
+
+def as_result(
+    name: str,
+    record: ScenarioRecord,
+    view: View,
+    labels: list[str],
+    stored: list[Stored],
+    marks: Mapping[str, str],
+) -> ScenarioResult:
+    entrants = {}
+    for label in labels:
+        method = record.methods[label]
+        origin = ", merged from ".join(filter(None, [method.origin, method.merged_from]))
+        entrants[label] = MethodInfo(
+            name=method.name,
+            options=method.options,
+            summary=method.summary,
+            citation=method.citation,
+            origin=origin,
+            edition=marks.get(label, ""),
+        )
+    lines = _with_reference(labels, view)
+    cases = [
+        _case(number, case, record, lines, rows)
+        for number, (case, rows) in enumerate(zip(view.cases, stored, strict=True), 1)
     ]
-    numbers = {column: np.full(shape, np.nan) for column in columns}
-    status, message = np.full(shape, MISSING, np.int8), np.zeros(shape, np.int32)
-    texts, details = {"": 0}, {}
-    for piece in shards.read(store.rows_of(name)):
-        row, case = (
-            row_of.take(piece["series"], mode="clip"),
-            case_of.take(piece["case"], mode="clip"),
-        )
-        keep = np.flatnonzero((row >= 0) & (case >= 0) & (piece["replication"] < counts[case]))
-        if not len(keep):
-            continue
-        place = row[keep] * shape[1] + starts[case[keep]] + piece["replication"][keep]
-        codes, words = piece["status"]
-        status.put(place, np.take([STATUSES.index(word) for word in words], codes[keep]))
-        codes, words = piece["message"]
-        message.put(place, np.take([texts.setdefault(w, len(texts)) for w in words], codes[keep]))
-        for column in numbers.keys() & piece.keys():
-            numbers[column].put(place, piece[column][keep])
-        codes, words = piece["detail"]
-        for i in keep[np.take([bool(word) for word in words], codes[keep])]:
-            details[case[i], row[i]] = words[codes[i]]
+    return ScenarioResult(
+        name=name,
+        task=view.task,
+        metrics={each.name: _metric(each) for each in view.metrics},
+        entrants=entrants,
+        cases=cases,
+        exact=view.exact,
+        reference=view.reference,
+        open=view.open,
+        description=view.description,
+        text=view.text,
+        seed=view.seed,
+    )
 
-    cases, listed = [], list(texts)
-    for i, entry in enumerate(view["cases"]):
-        span = np.s_[:, starts[i] : starts[i + 1]]
-        known = record["cases"][entry["id"]]
-        cases.append(
-            CaseResult(
-                number=i + 1,
-                axes=entry["axes"],
-                data=entry["data"],
-                seed=entry["seed"],
-                key=known["name"],
-                files=[v for k, v in known["parts"].items() if k.startswith("data file")],
-                labels=labels,
-                model=axis_text(entry.get("model") or ""),
-                status=status[span],
-                message=message[span],
-                texts=listed,
-                values={n: numbers[f"value:{n}"][span] for n in names}
-                | {SECONDS: numbers[SECONDS][span]},
-                errors={n: numbers[f"error:{n}"][span] for n in names if view["exact"]},
-                details={
-                    x: json.loads(details[i, j]) for j, x in enumerate(labels) if (i, j) in details
-                },
-            )
-        )
-    return ScenarioResult(name, view, labels[: len(methods)], cases)
+
+def _with_reference(labels: list[str], view: View) -> list[str]:
+    return [*labels, view.reference] if view.reference else labels
+
+
+def _metric(record: MetricRecord) -> MetricInfo:
+    ends = record.ends and (float(record.ends[0]), float(record.ends[1]))
+    return MetricInfo(record.name, record.direction, record.target, ends, record.summary)
+
+
+def _case(
+    number: int, case: CaseView, record: ScenarioRecord, labels: list[str], stored: Stored
+) -> CaseResult:
+    succeeded = stored.status == OK
+    values = stored.values | {SECONDS: stored.seconds}
+    if not succeeded.all():
+        values = {name: np.where(succeeded, each, np.nan) for name, each in values.items()}
+    unfinished = 0
+    for row, label in enumerate(labels):
+        if label in case.shown and label != record.view.reference:
+            block = record.blocks[case.shown[label].block]
+            unfinished += int(np.sum(stored.status[row, : block.asked] == MISSING))
+    remarks = succeeded & (stored.message != 0)
+    texts = list(stored.texts) if remarks.any() else stored.texts
+    message = np.where(remarks, 0, stored.message) if remarks.any() else stored.message
+    return CaseResult(
+        number=number,
+        axes=case.axes,
+        data=case.data,
+        seed=case.seed,
+        key=case.key,
+        labels=labels,
+        status=stored.status,
+        message=message,
+        texts=texts,
+        values=values,
+        errors=stored.errors,
+        details={
+            label: json.loads(text)
+            for label, text in zip(labels, stored.details, strict=True)
+            if text
+        },
+        files=[v for k, v in case.context.data.items() if k.startswith("data file")],
+        model=axis_text(case.model or ""),
+        note=case.note,
+        left_off=case.left_off,
+        unfinished=unfinished,
+        datasets=np.fmax.reduce(stored.datasets, initial=np.nan),
+        metric_outcomes=_metric_outcomes(stored, Outcomes(stored.status, message), remarks, texts),
+    )
+
+
+def _metric_outcomes(
+    stored: Stored, common: Outcomes, remarks: np.ndarray, texts: list[str]
+) -> dict[str, Outcomes]:
+    """For each metric that raised or was not recorded. Adds the metrics' errors to `texts`."""
+    found: dict[str, Outcomes] = {}
+
+    def own(metric: str) -> Outcomes:
+        if metric not in found:
+            found[metric] = Outcomes(common.status.copy(), common.message.copy())
+        return found[metric]
+
+    for code in set(stored.message[remarks].tolist()):
+        where = remarks & (stored.message == code)
+        for metric, error in json.loads(stored.texts[code]).items():
+            if metric in stored.values:
+                own(metric).status[where] = ERROR
+                own(metric).message[where] = len(texts)
+                texts.append(f"the metric {metric} failed: {error}")
+    for metric, recorded in stored.recorded.items():
+        lacking = ~recorded & (stored.status != MISSING)
+        if lacking.any():
+            own(metric).status[lacking] = MISSING
+    return found

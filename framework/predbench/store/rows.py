@@ -1,11 +1,33 @@
-"""Evaluations as columns, on their way from a worker to the store."""
+"""Evaluations, one by one and as columns, on their way from a worker to the store."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+
+from ..contracts.task import Bounded
+
+
+class Row(NamedTuple):
+    entrant: int
+    replication: int
+    status: int
+    message: str = ""  # of a successful row: as JSON, the error of each metric that raised
+    seconds: float = math.nan  # of a timeout: the limit
+    scores: Sequence[float | Bounded] = ()
+    detail: str = ""  # as JSON
+    dataset: float = math.nan  # the signatures of the inputs
+    fit: float = math.nan  # and of the fit, in a case's first replications
+
+
+class Coded(NamedTuple):
+    """A column of text."""
+
+    codes: np.ndarray
+    texts: Sequence[str]
 
 
 class Rows(NamedTuple):
@@ -17,25 +39,30 @@ class Rows(NamedTuple):
     values: np.ndarray  # rows × metrics
     errors: np.ndarray  # the same shape; NaN where a score came without an error bound
     detail: Sequence[str]
+    dataset: np.ndarray
+    fit: np.ndarray
 
     @classmethod
-    def of(cls, rows: Sequence[Any], metrics: int) -> Rows:
-        entrant, replication, status, message, seconds, scores, detail = (
-            zip(*rows, strict=True) if rows else [()] * 7
-        )
-        flat = [score for each in scores for score in each or [np.nan] * metrics]
-        if any(isinstance(each, tuple) for each in flat):
-            pairs = [each if isinstance(each, tuple) else (each, np.nan) for each in flat]
+    def of(cls, rows: Sequence[Row], metrics: int) -> Rows:
+        columns = list(zip(*rows, strict=True)) or [()] * len(Row._fields)
+        column = dict(zip(Row._fields, columns, strict=True))
+        no_scores = [math.nan] * metrics
+        scores = [score for each in column["scores"] for score in each or no_scores]
+        if any(isinstance(each, tuple) for each in scores):
+            pairs = [each if isinstance(each, tuple) else (each, math.nan) for each in scores]
             values, errors = np.array(pairs, float).T
         else:
-            values, errors = np.array(flat, float), np.full(len(flat), np.nan)
+            values = np.array(scores, float)
+            errors = np.full(len(scores), math.nan)
         return cls(
-            np.array(entrant, np.int32),
-            np.array(replication, np.int32),
-            np.array(status, np.int8),
-            message,
-            np.array(seconds, float),
-            values.reshape(len(rows), metrics),
-            errors.reshape(len(rows), metrics),
-            detail,
+            entrant=np.array(column["entrant"], np.int32),
+            replication=np.array(column["replication"], np.int32),
+            status=np.array(column["status"], np.int8),
+            message=column["message"],
+            seconds=np.array(column["seconds"], float),
+            values=values.reshape(len(rows), metrics),
+            errors=errors.reshape(len(rows), metrics),
+            detail=column["detail"],
+            dataset=np.array(column["dataset"], float),
+            fit=np.array(column["fit"], float),
         )

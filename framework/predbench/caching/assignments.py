@@ -1,0 +1,121 @@
+"""Carry what a notebook has assigned in its own modules, as in `config.SCALE = 2`, to the workers.
+
+Only a fresh import can tell an assignment from what the module set itself. So a module's values are
+all offered to the workers at first. They take those that differ, and report the others, which are
+not offered again until they change here.
+"""
+
+from __future__ import annotations
+
+import pickle
+import sys
+from collections.abc import Iterator, Mapping
+from types import FunctionType, ModuleType
+from typing import NamedTuple
+
+import cloudpickle
+
+from ..contracts.method import Method
+from ..contracts.streams import digest
+from ..registry.plugin_files import is_plugin_file
+from .definitions import define
+from .packages import SOURCE, Packages
+
+Place = tuple[str, ...]  # a global's name, and perhaps that of an attribute of it
+
+
+class Offer(NamedTuple):
+    digest: str
+    pickled: bytes
+
+
+class _Known(NamedTuple):
+    spec: object  # a new one shows that the module was imported again
+    as_imported: dict[Place, str]
+
+
+_known: dict[str, _Known] = {}
+
+
+def users_modules(packages: Packages) -> dict[str, ModuleType]:
+    """The loaded modules that the user can have assigned in."""
+    return {
+        name: module
+        for name, module in list(sys.modules.items())
+        if packages.kind_of_loaded(name) == SOURCE and not is_plugin_file(name)
+    }
+
+
+def offers(name: str, packages: Packages) -> dict[Place, Offer]:
+    """A loaded module's values, but for those that are known to be as its import left them."""
+    module = sys.modules[name]
+    spec = vars(module).get("__spec__")
+    if name not in _known or _known[name].spec is not spec:
+        _known[name] = _Known(spec, {})
+    found = {}
+    for place, value in _values(module):
+        fingerprint = _digest(value, packages)
+        if fingerprint and fingerprint != _known[name].as_imported.get(place):
+            try:
+                found[place] = Offer(fingerprint, cloudpickle.dumps(value))
+            except Exception:  # it cannot travel, so a worker keeps what its own import made
+                continue
+    return found
+
+
+def settle(name: str, offered: Mapping[Place, Offer], taken: list[Place]) -> None:
+    """Remember which of the offers a fresh import gave by itself."""
+    for place in offered.keys() - set(taken):
+        _known[name].as_imported[place] = offered[place].digest
+
+
+def taken_digest(offered: Mapping[Place, Offer], taken: list[Place]) -> str:
+    return digest([[place, offered[place].digest] for place in sorted(taken)]) if taken else ""
+
+
+def take(module: ModuleType, offered: Mapping[Place, Offer], packages: Packages) -> list[Place]:
+    """In a worker, just after the import: assign the values that differ, and list their places."""
+    fresh = dict(_values(module))
+    taken = [
+        place
+        for place, offer in offered.items()
+        if place not in fresh or _digest(fresh[place], packages) != offer.digest
+    ]
+    for place in taken:
+        value = pickle.loads(offered[place].pickled)
+        if len(place) == 1:
+            setattr(module, place[0], value)
+        elif place[0] in vars(module):
+            setattr(_holder(vars(module)[place[0]]), place[1], value)
+    return taken
+
+
+def _values(module: ModuleType) -> Iterator[tuple[Place, object]]:
+    """Its globals. Of the classes and functions that it defines: their plain attributes."""
+    for name, value in list(vars(module).items()):
+        if name.startswith(("__", "@")) or isinstance(value, ModuleType):
+            continue
+        holder = _holder(value)
+        is_defined_here = (
+            callable(holder)
+            and getattr(holder, "__module__", None) == module.__name__
+            and getattr(holder, "__qualname__", None) == name
+        )
+        if not is_defined_here:
+            yield (name,), value
+            continue
+        for attribute, each in list(getattr(holder, "__dict__", {}).items()):
+            is_private = attribute.startswith("_") and not isinstance(holder, FunctionType)
+            if not is_private and not callable(each) and not hasattr(type(each), "__get__"):
+                yield (name, attribute), each
+
+
+def _holder(value: object) -> object:
+    return value.function if isinstance(value, Method) else value
+
+
+def _digest(value: object, packages: Packages) -> str:
+    try:
+        return define(value, packages).digest
+    except Exception:  # a lock, an open file, a library in C
+        return ""

@@ -1,0 +1,268 @@
+"""In a worker: see what code really imports, opens, runs and asks of the environment."""
+
+from __future__ import annotations
+
+import builtins
+import importlib
+import os
+import re
+import shutil
+import sys
+import sysconfig
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from importlib.util import resolve_name
+from types import FrameType, ModuleType
+from typing import Any
+
+from ..contracts.clock import clock
+from ..contracts.streams import digest
+from .assignments import Place
+from .definitions import function_key
+from .packages import (
+    ABSENT_MODULE,
+    BUILT_IN,
+    FILE,
+    LIBRARY,
+    SITES,
+    SOURCE,
+    STATE,
+    VARIABLE,
+    file_of,
+)
+from .snapshot import Importer, Snapshot, Source
+from .uses import IMPORTS, SCRATCH, Ledger, Report, Use, stamp_of
+
+WRITING = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_APPEND
+NO_INPUTS = ("/proc/", "/sys/", "/dev/", sysconfig.get_path("stdlib") + os.sep)
+COMPILED_CACHES = (".pyc", ".nbi", ".nbc")  # Python's and numba's
+WORD = re.compile(r"""[^\s'"=(),;|&<>]+""")  # of a command line: it may be a file's name
+MAX_WORDS = 200
+FILE_CLOCK_LAG = 20_000_000  # nanoseconds by which a file's time may trail the system's
+
+
+class Observer:
+    def __init__(self, snapshot: Snapshot, send: Callable[[Report], None]) -> None:
+        self.packages = snapshot.packages
+        self.ledger = Ledger(send)
+        self.importer = Importer(snapshot, self._source_found, self._state_assigned)
+        self.functions: set[str] = set()  # those that came whole, outside any module
+        self.kinds: dict[str, str | None] = {}  # of modules, by name
+        self.statements: set[tuple[object, ...]] = set()  # imports that are booked already
+        self.launched = (-1, 0)  # the latest program's evaluation, and its time in nanoseconds
+        self.handlers: dict[str, Callable[..., None]] = {
+            "open": self._opened,
+            "os.rename": lambda old, new, *_: self._written(new),
+            "sqlite3.connect": self._read,
+            "ctypes.dlopen": self._read,
+            "subprocess.Popen": lambda _, words, folder, __: self._ran(words, folder),
+            "os.system": self._ran,
+            "os.posix_spawn": lambda _, words, __: self._ran(words),
+        }
+
+    def install(self) -> None:
+        sys.meta_path.insert(0, self.importer)
+        self._wrap_imports()
+        self._wrap_environment()
+        handlers = self.handlers
+
+        def audit(event: str, arguments: tuple[Any, ...]) -> None:
+            if event in handlers:
+                handlers[event](*arguments)
+
+        sys.addaudithook(audit)
+
+    def watch(self, version: str, modules: Iterable[str], functions: Iterable[str]) -> None:
+        self.functions.update(functions)
+        self.ledger.watch(version, [*modules, *functions])
+
+    # Who is asking
+
+    def _kind(self, module: str) -> str | None:
+        if module not in self.kinds:
+            self.kinds[module] = self.packages.kind_of_loaded(module)
+        return self.kinds[module]
+
+    def _code_of(self, frame: FrameType) -> str | None:
+        """The module or function that a frame belongs to, if it is a plugin's."""
+        module = frame.f_globals.get("__name__", "")
+        if getattr(sys.modules.get(module), "__dict__", None) is frame.f_globals:
+            return module if self._kind(module) in (SOURCE, BUILT_IN) else None
+        key = function_key(frame.f_code)
+        return key if key in self.functions else None
+
+    def _caller(self) -> str | None:
+        """The nearest plugin code on the stack. What the import of a library does is not its."""
+        frame: FrameType | None = sys._getframe(1)
+        while frame:
+            if code := self._code_of(frame):
+                return code
+            if frame.f_code.co_filename.startswith("<frozen importlib"):
+                return None
+            frame = frame.f_back
+        return None
+
+    def _third_party_caller(self) -> str | None:
+        """Built-in code reads nothing but caches of its own."""
+        code = self._caller()
+        return None if code is None or self.kinds.get(code) == BUILT_IN else code
+
+    # Modules
+
+    def _source_found(self, name: str, source: Source) -> None:
+        kind = self.kinds[name] = self.packages.kind(name, source.path) or SOURCE
+        self.ledger.book(name, Use(kind, name, source.path, digest(source.text)))
+        if parent := name.rpartition(".")[0]:
+            self.ledger.book(name, Use(IMPORTS, parent))
+
+    def _state_assigned(self, name: str, taken: list[Place]) -> None:
+        if self.kinds[name] == SOURCE:
+            self.ledger.book(name, Use(STATE, name, taken=tuple(taken)))
+
+    def _wrap_imports(self) -> None:
+        """The audit hook tells only of a module's first import."""
+        by_statement = builtins.__import__
+        by_name = importlib.import_module
+
+        def import_statement(
+            name: str,
+            globals: Mapping[str, Any] | None = None,
+            locals: Mapping[str, Any] | None = None,
+            fromlist: Sequence[str] | None = (),
+            level: int = 0,
+        ) -> ModuleType:
+            code = self._code_of(sys._getframe(1)) if globals else self._caller()
+            statement = (code, name, level, *(fromlist or ()))
+            if code is None or statement in self.statements:
+                return by_statement(name, globals, locals, fromlist or (), level)
+            self.statements.add(statement)
+            full = _absolute("." * level + name, (globals or {}).get("__package__"))
+            self.ledger.book(code, Use(IMPORTS, full))
+            try:
+                return by_statement(name, globals, locals, fromlist or (), level)
+            finally:
+                self._imported(code, full, fromlist or ())
+
+        def import_module(name: str, package: str | None = None) -> ModuleType:
+            code = self._caller()
+            try:
+                return by_name(name, package)
+            finally:
+                if code is not None:
+                    self._imported(code, _absolute(name, package), ())
+
+        builtins.__import__ = import_statement
+        importlib.import_module = import_module
+
+    def _imported(self, code: str, name: str, members: Sequence[str]) -> None:
+        top = name.partition(".")[0]
+        if top not in sys.modules and top not in self.kinds:
+            self.ledger.book(code, Use(ABSENT_MODULE, top))
+        self._reached(code, name)
+        # A member may be a module, or come from one that a lazy package imported for another.
+        found = getattr(sys.modules.get(name), "__dict__", {})
+        for member in members if self.packages.kind_of_loaded(name) != LIBRARY else ():
+            value = found.get(member)
+            if isinstance(value, ModuleType):
+                self._reached(code, value.__name__)
+            elif callable(value) and isinstance(getattr(value, "__module__", None), str):
+                self._reached(code, value.__module__)
+
+    def _reached(self, code: str, name: str) -> None:
+        file = file_of(name)
+        kind = self.packages.kind(name, file)
+        if kind == LIBRARY:
+            self.ledger.book(code, Use(LIBRARY, name.partition(".")[0]))
+            return
+        self.ledger.book(code, Use(IMPORTS, name))
+        if kind and file and not self.ledger.uses[name]:  # compiled, or found by another finder
+            self.ledger.book(name, Use(FILE, file, file, stamp=stamp_of(file)))
+
+    # Files
+
+    def _opened(self, file: object, mode: object, flags: int) -> None:
+        if flags & WRITING:
+            self._written(file)
+        else:
+            self._read(file)
+
+    def _written(self, file: object) -> None:
+        if (path := self._input_path(file)) and self._third_party_caller():
+            self.ledger.report(Report("", Use(SCRATCH, path, path)))
+
+    def _read(self, file: object) -> None:
+        path = self._input_path(file)
+        if not path or not (code := self._third_party_caller()):
+            return
+        stamp = stamp_of(path)
+        turn, started = self.launched
+        if stamp and turn == clock.turn and stamp[1] > started - FILE_CLOCK_LAG:
+            self._written(path)  # by the program that this evaluation has just run
+        elif stamp or not os.path.exists(path):
+            self.ledger.book(code, Use(FILE, path, path, stamp=stamp))
+
+    def _ran(self, command: Any, folder: Any = None) -> None:
+        """The program, and every word of its command line that names a file."""
+        if not (code := self._third_party_caller()):
+            return
+        is_one_line = isinstance(command, str | bytes | os.PathLike)
+        arguments = [os.fsdecode(each) for each in ([command] if is_one_line else command)]
+        words = [*arguments, *WORD.findall(" ".join(arguments))][:MAX_WORDS]
+        programs = [shutil.which(word) or "" for word in words[:1] + words[len(arguments) :][:1]]
+        for word in words + programs:
+            path = self._input_path(os.path.join(os.fsdecode(folder or ""), word))
+            if path and (stamp := stamp_of(path)):
+                self.ledger.book(code, Use(FILE, path, path, stamp=stamp))
+        if self.launched[0] != clock.turn:
+            self.launched = (clock.turn, time.time_ns())
+
+    def _input_path(self, file: object) -> str | None:
+        """The absolute path, unless it is no place for a user's input."""
+        if not isinstance(file, str | bytes | os.PathLike):
+            return None
+        path = os.path.abspath(os.fsdecode(file))
+        if path.endswith(COMPILED_CACHES) or "__pycache__" in path or path == sys.executable:
+            return None
+        for site in SITES:
+            if inside := path.partition(site + os.sep)[2]:
+                return path if inside.partition(os.sep)[0] in self.packages.users else None
+        return None if path.startswith(NO_INPUTS) else path
+
+    # The environment
+
+    def _wrap_environment(self) -> None:
+        observer = self
+        uncopied: deque[str] = deque()  # a copy asks for each name in turn, and depends on none
+
+        class Environment(type(os.environ)):  # type: ignore[misc]
+            def __iter__(self) -> Iterator[str]:
+                names = list(super().__iter__())
+                uncopied.clear()
+                uncopied.extend(names)
+                return iter(names)
+
+            def __getitem__(self, name: str) -> str:
+                if uncopied and uncopied[0] == name:
+                    uncopied.popleft()
+                else:
+                    observer._variable_read(name)
+                return super().__getitem__(name)
+
+        os.environ.__class__ = Environment
+
+    def _variable_read(self, name: str) -> None:
+        """Libraries consult many variables that decide no value, so only direct reads count."""
+        frame: FrameType | None = sys._getframe(2)
+        while frame and frame.f_globals.get("__name__") in ("os", "collections.abc", "posixpath"):
+            frame = frame.f_back
+        code = self._code_of(frame) if frame else None
+        if code and self.kinds.get(code) != BUILT_IN and isinstance(name, str):
+            self.ledger.book(code, Use(VARIABLE, name))
+
+
+def _absolute(name: str, package: str | None) -> str:
+    with suppress(ImportError):
+        return resolve_name(name, package)
+    return name

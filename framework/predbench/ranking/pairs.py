@@ -1,0 +1,158 @@
+"""The differences in mean loss between all pairs of methods, with simultaneous intervals.
+
+A pair is compared on the replications that both have. The t intervals hold for all pairs at once
+(Bonferroni), and so also for a leader that was picked by looking at the data.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy import ndarray
+
+LEVEL = 0.95
+ROUNDING = 1e-12  # relative differences below this are arithmetic, not merit
+BATCHES = 500  # replications are resampled in at most so many groups, which bounds the cost
+
+
+def t_quantile(df: float | ndarray, comparisons: int) -> ndarray:
+    from scipy.special import stdtrit
+
+    return -stdtrit(df, (1 - LEVEL) / 2 / max(comparisons, 1))
+
+
+class _Combined(NamedTuple):
+    """For each pair [i, j], of lossᵢ − lossⱼ or of their sum."""
+
+    mean: ndarray
+    se: ndarray
+    half_width: ndarray
+
+
+class Pairs:
+    """`losses` has a row for each method, with NaN where it lacks a replication.
+
+    `bounds` are the error bounds of exact values. If `absolute`, it is a mean's size that counts.
+    `rate` says that the losses are of a yes-or-no metric: see `is_rate`.
+    """
+
+    def __init__(self, losses: ndarray, bounds: ndarray | None, absolute: bool, rate: bool) -> None:
+        self.present = ~np.isnan(losses)
+        self.bounds = bounds
+        self.absolute = absolute
+        self.rate = rate
+        with np.errstate(invalid="ignore", over="ignore"):
+            self.means = losses.mean(axis=1, where=self.present)
+        self.finite = np.isfinite(self.means)
+        self.losses = np.where(self.present & self.finite[:, None], losses, 0)
+        self.gaps = self._combined(-1)
+        self.sums = self._combined(+1) if absolute else self.gaps
+        self.low, self.high = self._interval(self.gaps.mean, self.sums.mean)
+        self.difference = self._with_infinities(self._gap(self.gaps.mean, self.sums.mean))
+        self.se = np.where(self.finite[:, None] & self.finite, self.gaps.se, math.nan)
+        self.loss = self._comparable_means()
+
+    def _combined(self, sign: int) -> _Combined:
+        count = len(self.losses)
+        mean = np.zeros((count, count))
+        se = np.zeros((count, count))
+        shared = np.zeros((count, count))
+        for i in range(count):
+            values = self.losses[i] + sign * self.losses[i:]
+            both = self.present[i] & self.present[i:]
+            n = both.sum(axis=1)
+            if not both.all():
+                values *= both
+            with np.errstate(invalid="ignore", divide="ignore", over="ignore"):
+                centre = np.nan_to_num(values.sum(axis=1) / n)
+                values -= centre[:, None]
+                values *= both
+                error = np.sqrt(np.einsum("ij,ij->i", values, values) / (n - 1) / n)
+            mean[i:, i] = sign * centre
+            mean[i, i:] = centre
+            se[i, i:] = se[i:, i] = np.where(n > 1, error, np.inf)
+            shared[i, i:] = shared[i:, i] = n
+        if self.bounds is not None:
+            se = margin = self.bounds[:, None] + self.bounds
+        else:
+            if self.rate:
+                se = np.maximum(se, 1 / np.maximum(shared, 1))
+            comparisons = count * (count - 1) // (1 if self.absolute else 2)
+            margin = se * t_quantile(np.maximum(shared - 1, 1), comparisons)
+        sizes = np.abs(np.where(self.finite, self.means, 0))
+        return _Combined(mean, se, margin + ROUNDING * (sizes[:, None] + sizes))
+
+    def _gap(self, gaps: ndarray, sums: ndarray) -> ndarray:
+        """|a| − |b| is whichever of a − b and a + b is nearer zero, with their product's sign."""
+        if not self.absolute:
+            return gaps
+        return np.sign(gaps) * np.sign(sums) * np.minimum(np.abs(gaps), np.abs(sums))
+
+    def _interval(self, gaps: ndarray, sums: ndarray) -> tuple[ndarray, ndarray]:
+        """The gap is monotone in each argument, so its range lies between the corners' values."""
+        corners = [
+            self._gap(gaps + one * self.gaps.half_width, sums + other * self.sums.half_width)
+            for one in (-1, 1)
+            for other in ((-1, 1) if self.absolute else (1,))
+        ]
+        low = self._with_infinities(np.min(corners, axis=0))
+        return low, self._with_infinities(np.max(corners, axis=0))
+
+    def _with_infinities(self, gaps: ndarray) -> ndarray:
+        """An infinite mean is infinitely far from a finite one, and ties with its like."""
+        means = np.abs(self.means) if self.absolute else self.means
+        with np.errstate(invalid="ignore"):
+            plain = np.where(means[:, None] == means, 0, means[:, None] - means)
+        return np.where(self.finite[:, None] & self.finite, gaps, plain)
+
+    def _comparable_means(self) -> ndarray:
+        """The means, each corrected for the luck of its replications if it has only some."""
+        means = self.means
+        if not self.present.all() and self.finite.any():
+            fullest = int(np.argmax(self.present.sum(axis=1) * self.finite))
+            means = np.where(self.finite, means[fullest] + self.gaps.mean[:, fullest], means)
+        return np.abs(means) if self.absolute else means
+
+    def resampled(self, resamples: int, rng: np.random.Generator) -> tuple[ndarray, ndarray]:
+        """`low` and `loss` for resamples of the replications, which have a first axis more."""
+        count, replications = self.losses.shape
+        starts = np.linspace(0, replications, min(replications, BATCHES), endpoint=False).astype(
+            int
+        )
+        picks = rng.integers(len(starts), size=(resamples, len(starts)))
+        picks += len(starts) * np.arange(resamples)[:, None]
+        weights = np.bincount(picks.ravel(), minlength=picks.size).reshape(picks.shape) * 1.0
+
+        def means(present: ndarray, otherwise: ndarray) -> ndarray:
+            totals = weights @ np.add.reduceat(self.losses * present, starts, axis=1).T
+            sizes = weights @ np.add.reduceat(present, starts, axis=1, dtype=float).T
+            return np.where(sizes > 0, totals / np.maximum(sizes, 1), otherwise)
+
+        own = means(self.present, self.means)
+        # [resample, j, i]: the mean of i on the replications that j has too.
+        shared = np.repeat(own[:, None, :], count, axis=1)
+        for j in np.flatnonzero(~self.present.all(axis=1)):
+            shared[:, j] = means(self.present & self.present[j], self.means)
+        shared[..., ~self.finite] = 0
+        swapped = shared.transpose(0, 2, 1)
+        low, _ = self._interval(swapped - shared, swapped + shared)
+        fullest = int(np.argmax(self.present.sum(axis=1) * self.finite))
+        loss = np.where(
+            self.finite, own[:, [fullest]] + (swapped - shared)[..., fullest], self.means
+        )
+        return low, np.abs(loss) if self.absolute else loss
+
+
+def ranks(low: ndarray, loss: ndarray) -> ndarray:
+    """One more than the number of methods that are surely better, along the last axis.
+
+    No rank is above that of a better mean: a method cannot tie for first by being erratic.
+    """
+    best = 1 + np.sum(low > 0, axis=-1)
+    order = np.argsort(loss, axis=-1, kind="stable")
+    found = np.empty_like(best)
+    in_order = np.maximum.accumulate(np.take_along_axis(best, order, -1), axis=-1)
+    np.put_along_axis(found, order, in_order, -1)
+    return found

@@ -1,0 +1,219 @@
+"""Before a third party's stored rows are used, evaluate one or two of them again.
+
+That catches what no observation sees, such as a file that an R script reads for itself.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from ..caching.definitions import define
+from ..caching.versions import Versions
+from ..cases.case import build_case
+from ..contracts.errors import InputError, Skip
+from ..contracts.logs import log
+from ..contracts.signatures import agree
+from ..contracts.statuses import ERROR, GIVEN_UP, OK, PROBES
+from ..registry.discovery import Registry
+from ..store.gathering import Stored
+from ..store.manifest import ScenarioRecord
+from ..store.reading import gather_view
+from ..store.rows import Rows
+from .booking import Booking, case_parcel, entrant_parcel
+from .dispatch import answer_of
+from .plan import Entrant
+from .units import Done, Payload, Pool, Unit, Watch
+
+PER_SCENARIO = 2
+BUDGET_SECONDS = 1.0  # of a method's stored time; its quickest evaluation is repeated in any case
+TOLERANCE = 1e-9  # relative; another processor changes the last digits
+
+
+class _Values(NamedTuple):
+    """All that is compared of one evaluation."""
+
+    status: int
+    dataset: float
+    fit: float
+    scores: list[float]
+
+
+class _Sample(NamedTuple):
+    seconds: float
+    payload: Callable[[], Payload]
+    entrant: int
+    entrants: int
+    replication: int
+    values: _Values
+    method: str  # the ids of the versions behind it
+    context: list[str]  # the process and the task; none, if only the method is on trial
+    metrics: list[str]
+
+
+class Rechecker:
+    def __init__(self, versions: Versions, registry: Registry, pool: Callable[[], Pool]) -> None:
+        self.versions = versions
+        self.registry = registry
+        self.pool = pool
+        self.checked: set[tuple[str, str]] = set()  # labels, with the ids of their versions
+
+    def recheck(self, bookings: Sequence[Booking], stored: Sequence[list[Stored]]) -> None:
+        """Mark the versions whose values no longer come out as outdated."""
+        samples: dict[tuple[str, str], list[_Sample]] = defaultdict(list)
+        for booking, rows in zip(bookings, stored, strict=True):
+            for row, entrant in enumerate(booking.entrants):
+                version = booking.methods.get(entrant.label, "")
+                samples[entrant.label, version] += self._booked_samples(booking, rows, row)
+        for booking in bookings:
+            for entrant in booking.plan.entrants:
+                key = (entrant.label, booking.methods[entrant.label])
+                if not samples[key] and self._third_parties([key[1]]):
+                    samples[key] += self._samples_elsewhere(entrant, key[1], bookings)
+        for key, own in samples.items():
+            if own and key not in self.checked:
+                self.checked.add(key)
+                self._recheck_method(key[0], own)
+
+    def _recheck_method(self, label: str, samples: list[_Sample]) -> None:
+        spent = 0.0
+        for number, sample in enumerate(sorted(samples, key=lambda each: each.seconds)):
+            spent += sample.seconds
+            if number and spent > BUDGET_SECONDS:
+                return
+            again = self._evaluate(sample)
+            if again is None or _same(sample.values, again):
+                continue
+            once_more = self._evaluate(sample)
+            if once_more is not None and not _same(again, once_more):
+                log.warning(
+                    "warning: %s is not reproducible: one evaluation gave different values twice,"
+                    " so its stored values cannot be checked. Take all random numbers from rng",
+                    label,
+                )
+            else:
+                for found in self._suspects(sample, again):
+                    self.versions.records[found].outdated = True
+            return
+
+    def _evaluate(self, sample: _Sample) -> _Values | None:
+        """None after a hang or a crash, which shows nothing."""
+        wanted = (np.arange(sample.entrants) == sample.entrant)[:, None]
+        unit = Unit(np.array([sample.replication]), wanted)
+        answer = answer_of(self.pool().submit(sample.payload(), unit))
+        self.versions.learn(answer.reports)
+        if not isinstance(answer.outcome, Done):
+            return None
+        rows: Rows = answer.outcome.rows
+        return _Values(int(rows.status[0]), rows.dataset[0], rows.fit[0], rows.values[0].tolist())
+
+    def _suspects(self, sample: _Sample, now: _Values) -> list[str]:
+        context = sample.context
+        if _agree(sample.values.dataset, now.dataset) is False:
+            return self._third_parties(context) or context
+        if _agree(sample.values.fit, now.fit) is False:
+            return self._third_parties([sample.method]) or self._third_parties(context) or context
+        return self._third_parties([sample.method, *context, *sample.metrics])
+
+    def _third_parties(self, ids: Sequence[str]) -> list[str]:
+        return [each for each in ids if each and self.versions.records[each].third_party]
+
+    def _booked_samples(self, booking: Booking, stored: list[Stored], row: int) -> list[_Sample]:
+        method = booking.methods.get(booking.entrants[row].label, "")
+        metrics = list(booking.metrics.values())
+        found = []
+        for place, (case, rows) in enumerate(zip(booking.view.cases, stored, strict=True)):
+            context = [case.context.process, case.context.task]
+            if not self._third_parties([method, *context, *metrics]):
+                continue
+            for seconds, replication, values in _stored_values(rows, row):
+                sample = _Sample(
+                    seconds=seconds,
+                    payload=partial(booking.payload, place),
+                    entrant=row,
+                    entrants=len(booking.entrants),
+                    replication=replication,
+                    values=values,
+                    method=method,
+                    context=context,
+                    metrics=metrics,
+                )
+                found.append(sample)
+        return _chosen(found)
+
+    def _samples_elsewhere(
+        self, entrant: Entrant, version: str, bookings: Sequence[Booking]
+    ) -> list[_Sample]:
+        """A method that is new to this run's scenarios must be the one that the others hold."""
+        booked = {each.name for each in bookings}
+        for name, record in self.versions.folder.manifest.scenarios.items():
+            stored = record.methods.get(entrant.label)
+            held = stored and (stored.version, stored.options_digest)
+            if name not in booked and held == (version, entrant.options):
+                try:
+                    if found := self._restored_samples(name, record, entrant, version):
+                        return found
+                except (InputError, Skip):  # its plugins or its data are not at hand
+                    continue
+        return []
+
+    def _restored_samples(
+        self, name: str, record: ScenarioRecord, entrant: Entrant, version: str
+    ) -> list[_Sample]:
+        view = record.view
+        case = view.cases[0]
+        folder = self.versions.folder
+        task = self.registry.tasks[view.task]
+        data_folder = folder.absolute(view.folder)
+        built = build_case(case.data, {}, task, view.seed, data_folder, self.registry, case.model)
+        modules = define((task, built.source), self.versions.present.packages).modules
+        parcel = case_parcel(task, built.source, [], [Watch("", modules, frozenset())])
+        parcels = [entrant_parcel(entrant, {entrant.label: version})]
+        payload = Payload(f"{name} {entrant.label}", case.seed, parcel, parcels, 0)
+        rows = gather_view(folder, record, view, [entrant.label], whole=True)[0]
+        samples = []
+        for seconds, replication, values in _stored_values(rows, 0):
+            fit_alone = values._replace(scores=[])  # that scenario's metrics may have changed
+            samples.append(
+                _Sample(seconds, lambda: payload, 0, 1, replication, fit_alone, version, [], [])
+            )
+        return _chosen(samples)
+
+
+def _stored_values(stored: Stored, row: int) -> Iterator[tuple[float, int, _Values]]:
+    """The first evaluations that ran to their end, each with its time and its replication."""
+    for replication, status in enumerate(stored.status[row, :PROBES].tolist()):
+        place = (row, replication)
+        was_given_up = stored.texts[stored.message[place]].startswith(GIVEN_UP)
+        is_whole = all(each[place] for each in stored.recorded.values())
+        if OK <= status <= ERROR and is_whole and not was_given_up:
+            scores = [each[place] for each in stored.values.values()]
+            values = _Values(status, stored.datasets[place], stored.fits[place], scores)
+            yield float(np.nan_to_num(stored.seconds[place])), replication, values
+
+
+def _chosen(samples: list[_Sample]) -> list[_Sample]:
+    """The quickest, and the last, which is of another case if there are several."""
+    samples = [each for each in samples if each.values.status == OK] or samples
+    if len(samples) <= PER_SCENARIO:
+        return samples
+    quickest = min(samples, key=lambda each: each.seconds)
+    is_late = any(each is quickest for each in samples[len(samples) // 2 :])
+    return [quickest, samples[0 if is_late else -1]]
+
+
+def _agree(first: float, second: float) -> bool | None:
+    return agree(np.array([first]), np.array([second]))
+
+
+def _same(first: _Values, second: _Values) -> bool:
+    return (
+        first.status == second.status
+        and _agree(first.dataset, second.dataset) is not False
+        and _agree(first.fit, second.fit) is not False
+        and np.allclose(first.scores, second.scores, TOLERANCE, 0, equal_nan=True)
+    )

@@ -1,0 +1,158 @@
+"""What a folder shows after several runs: all that is current, once, and nothing else."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+import predbench
+from commands import alphas, another_numpy, plugin, values
+from predbench_selectors import selector
+
+THEIRS = "@selector('theirs')\ndef theirs(X, y): return y.var()"
+
+
+def replications(results):
+    return results.leaderboard().groupby("method").replications.max().to_dict()
+
+
+@pytest.fixture
+def co_authored(run, study):
+    """A folder with a method whose code is gone. Returns that method's values."""
+    run(study(), plugins=plugin(THEIRS), methods=["theirs", "loocv"])
+    os.remove("plugin.py")
+    return values(run.results, ["theirs"])
+
+
+def test_a_short_run_cuts_no_stored_result(run, study):
+    run(study(replications=50), methods=["mle", "bayes"])
+    run("study.toml", methods=["schedule", "bayes"], replications=5)
+    assert replications(run.results) == {"schedule": 5, "bayes": 5}
+    stored = predbench.load("out")
+    assert replications(stored) == {"mle": 50, "bayes": 50, "schedule": 5}
+    assert len(stored.table) == 2 * 2 * 105
+    assert stored.leaderboard()["rank"].notna().all()
+    assert "Unfinished" not in repr(stored)
+
+
+def test_target_se_keeps_the_other_methods(run, study):
+    run(study(), methods="mle")
+    run(study(), methods=["schedule", "bayes"], target_se=1e-9, max_replications=40)
+    assert replications(predbench.load("out")) == {"mle": 20, "bayes": 40, "schedule": 40}
+
+
+def test_a_new_case_or_metric_keeps_what_there_is(run, study, co_authored):
+    run(study(["mse", "alpha", "coverage"], n=(20, 30, 40)), methods="mle")
+    stored = predbench.load("out")
+    assert values(stored, ["theirs"]) == co_authored
+    assert stored.leaderboard().query("method == 'theirs'")["rank"].notna().sum() == 2
+
+
+def test_a_new_numpy_keeps_a_co_authors_method(run, study, co_authored, monkeypatch):
+    another_numpy(monkeypatch)
+    for work in (40, 0):
+        assert run(study(), methods="mle") == work
+        stored = predbench.load("out")
+        assert values(stored, ["theirs"]) == co_authored
+        assert stored.leaderboard()["rank"].notna().sum() == 2 * 3
+
+
+EXTRAS = """
+from predbench_selectors import Sample
+
+def noise(n: int):
+    def draw(rng):
+        return Sample(rng.normal(size=(n, 1)), {sd} * rng.normal(size=n), beta=np.full(1, {beta}))
+    return draw
+
+def size(fit, data):
+    return {factor} * abs(fit.mean[0])  # {comment}
+
+@predbench.hookimpl
+def predbench_processes():
+    return [predbench.Process("noise", "selector", noise)]
+
+@predbench.hookimpl
+def predbench_metrics():
+    return [predbench.Metric("size", "selector", size)]
+"""
+
+
+@pytest.mark.parametrize(
+    ("edit", "kept"),
+    [
+        ({"comment": "reworded"}, {"mse", "size"}),
+        ({"factor": 2}, {"mse"}),
+        ({"beta": 1}, {"size"}),
+        ({"sd": 2}, set()),
+    ],
+    ids=str,
+)
+def test_the_data_decide_whether_a_co_authors_rows_still_count(run, write, edit, kept):
+    text = 'task = "selector"\nmetrics = ["mse", "size"]\ndata = { process = "noise", n = 9 }'
+    first = {"sd": 1, "beta": 0, "factor": 1, "comment": ""}
+    files = [plugin(EXTRAS.format(**first), "extras.py"), plugin(THEIRS)]
+    run(write("s.toml", text), plugins=files, methods=["theirs", "bayes"], replications=8)
+    os.remove("plugin.py")
+    extras = plugin(EXTRAS.format(**first | edit), "extras.py")
+    run("s.toml", plugins=extras, methods="bayes", replications=8)
+    assert set(predbench.load("out").table.query("method == 'theirs'").metric) == kept
+    assert ("theirs leaves the leaderboard" in run.said) == (not kept)
+
+
+def test_two_versions_of_a_method_are_never_pooled(run, study):
+    files = [study(), study(name="other.toml", n=[40])]
+
+    def version(value):
+        return plugin(f"@selector('mine')\ndef mine(X, y): return {value}")
+
+    run(*files, plugins=version(2), methods=["mine", "mle"])
+    run(files[0], plugins=version(3), methods="mine")
+    assert "other: mine leaves the leaderboard" in run.said
+    assert alphas(predbench.load("out"), "mine") == {3}
+    assert run(files[0], plugins=version(2), methods="mine") == 0
+    assert predbench.load("out").standings().set_index("method").scenarios["mine"] == 2
+
+
+def test_one_label_with_two_sets_of_options_has_two_standings(run, study):
+    mine = selector("mine")(lambda X, y, value=1: value)
+    run(study(), methods=mine.using(value=2))
+    run(study(name="other.toml", n=[40]), methods=mine.using(value=3))
+    assert set(predbench.load("out").standings().method) == {"mine (value = 2)", "mine (value = 3)"}
+
+
+def test_two_files_of_one_name_are_two_scenarios(run, study):
+    files = [study(name="a/study.toml"), study(name="b/study.toml", n=[20, 50])]
+    assert [run(each, methods="mle") for each in files * 2] == [40, 40, 0, 0]
+    table = predbench.load("out").table
+    assert table.groupby("scenario").n.max().to_dict() == {"study": 30, "b/study": 50}
+
+
+def test_a_renamed_or_copied_scenario_counts_once(run, study):
+    methods = ["mle", "loocv", "schedule"]
+    run(study(), study(["kl_risk"], name="other.toml"), methods=methods)
+    standings = predbench.load("out").standings()
+    Path("study.toml").rename("renamed.toml")
+    assert run("renamed.toml", methods=methods) == 0
+    assert set(predbench.load("out").scenarios) == {"renamed", "other"}
+    run(study(name="copy.toml"), methods=methods)
+    assert predbench.load("out").standings().equals(standings)
+
+
+def test_a_method_leaves_with_its_entry_in_the_scenario(run, study):
+    run(study(more='methods = ["mle", "bayes"]'))
+    run("study.toml", methods="schedule")
+    run(study(more='methods = ["mle"]'))
+    assert set(predbench.load("out").table.method) == {"mle", "schedule"}
+
+
+def test_a_project_can_be_moved(run, study, write, monkeypatch):
+    write("here/w", "2")
+    plugin("@selector('mine')\ndef mine(X, y): return int(open('w').read())", "here/plugin.py")
+    study(name="here/study.toml")
+    home = Path.cwd()
+    for folder, work in (("here", 40), ("there", 0)):
+        monkeypatch.chdir(home)
+        Path("here").rename(folder)
+        monkeypatch.chdir(folder)
+        assert run("study.toml", plugins="plugin.py", methods="mine") == work
