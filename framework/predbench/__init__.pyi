@@ -1,3 +1,4 @@
+from .api.merging import merge as merge
 from .api.replaying import replay as replay
 from .api.reproduction import reproduce as reproduce
 from .api.results import Results as Results
@@ -20,13 +21,13 @@ from .contracts.logs import log as log
 from .contracts.method import Method as Method
 from .contracts.properties import Property as Property
 from .contracts.properties import Trial as Trial
+from .contracts.record_formats import to_csv as to_csv
+from .contracts.record_formats import to_json as to_json
 from .contracts.results import CaseResult as CaseResult
 from .contracts.results import ScenarioResult as ScenarioResult
 from .contracts.style import Style as Style
 from .contracts.style import panels as panels
 from .contracts.tables import Table as Table
-from .contracts.tables import to_csv as to_csv
-from .contracts.tables import to_json as to_json
 from .contracts.task import Bounded as Bounded
 from .contracts.task import Metric as Metric
 from .contracts.task import Model as Model

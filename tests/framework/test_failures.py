@@ -254,3 +254,26 @@ def test_a_plugin_file_may_start_processes(cli, study, pool, when):
     """)
     cli("run", study(["alpha"], 2, [20]), "--plugin", file, *only("parallel"), "--no-report")
     assert alphas(predbench.load("results"), "parallel") == {5}
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "subprocess.check_output(WORDS)",
+        "subprocess.check_call(WORDS)",
+        "subprocess.run(WORDS, check=True, capture_output=True)",
+        "float(subprocess.run(WORDS, capture_output=True, text=True).stdout)",
+    ],
+)
+def test_a_failing_program_is_quoted(study, call):
+    file = plugin(f"""
+        import subprocess
+        WORDS = ["sh", "-c", "echo object $((40 + 2)) not found >&2; exit 1"]
+
+        @selector("mine")
+        def mine(X, y):
+            return {call} if y[0] > 0 else 1 / 0
+    """)
+    messages = set(predbench.run(study(), plugins=file, methods="mine", jobs=1).table.message)
+    assert len(messages) == 2
+    assert sum("object 42 not found" in each for each in messages) == 1

@@ -5,7 +5,7 @@ import json
 import pytest
 
 import predbench
-from predbench.contracts.tables import with_error
+from predbench.contracts.rounding import with_error
 from predbench.report.boards import render
 from predbench_selectors import selector
 

@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..contracts.claims import Claim
-from ..contracts.tables import Table, rounded, to_json
+from ..contracts.record_formats import to_json
+from ..contracts.rounding import rounded
+from ..contracts.tables import Table
 from ..registry.discovery import Registry
 from ..store.folder import RunFolder
 from .results import Results

@@ -75,6 +75,8 @@ class Importer:
         self.snapshot = snapshot
         self.found = found
         self.assigned = assigned
+        names = [name.split(".") for name in snapshot.sources]
+        self.parents = {".".join(each[:end]) for each in names for end in range(1, len(each))}
 
     def load_plugin_file(self, name: str) -> None:
         if name not in sys.modules:
@@ -94,7 +96,7 @@ class Importer:
         if name in self.snapshot.sources:
             source = self._as_planned(name, path)
         elif top in sys.modules and file_of(top) and not self._counts(top, file_of(top)):
-            return None
+            return self._namespace(name, path)  # the quick way out, for a library's modules
         elif not (source := self._from_disk(name, path)):
             return self._namespace(name, path)
         self.found(name, source)
@@ -121,8 +123,7 @@ class Importer:
 
     def _namespace(self, name: str, path: Sequence[str] | None) -> ModuleSpec | None:
         """A folder of modules without an `__init__.py`, on a machine that lacks it."""
-        has_children = any(each.startswith(f"{name}.") for each in self.snapshot.sources)
-        if has_children and not PathFinder.find_spec(name, path):
+        if name in self.parents and not PathFinder.find_spec(name, path):
             return ModuleSpec(name, None, is_package=True)
         return None
 

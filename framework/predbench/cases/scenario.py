@@ -32,6 +32,7 @@ class Scenario:
     bundled: bool
     text: str
     description: str
+    figure: str  # the kind that the report shows first
     task: Task
     seed: int
     replications: int | None  # None: the default
@@ -60,6 +61,7 @@ def _file(
     replications: Annotated[int, Ge(1), Le(MAX_REPLICATIONS)] | None = None,
     methods: Annotated[list[Any], MinLen(1)] | None = None,
     description: str = "",
+    figure: str = "",
 ) -> None:
     """The keys of a scenario file."""
 
@@ -134,6 +136,7 @@ def read_scenario(
         bundled=any(path == each for each, _ in registry.scenarios.entries.get(path.stem, [])),
         text=text,
         description=keys["description"],
+        figure=keys["figure"],
         task=task,
         seed=keys["seed"],
         replications=keys["replications"],

@@ -16,18 +16,64 @@ from . import options
 @click.option(
     "--metric", "metrics", multiple=True, metavar="NAME", help="Default: each scenario's own."
 )
+@click.option("--wide", is_flag=True, help="One table a scenario: methods down, cases across.")
 @click.option("--standings", is_flag=True, help="Only the overall standings.")
 @options.style
 def leaderboard(
-    folder: str, names: tuple[str], metrics: tuple[str], standings: bool, style: str
+    folder: str, names: tuple[str], metrics: tuple[str], wide: bool, standings: bool, style: str
 ) -> None:
     """Print a stored run's leaderboards."""
     from ..api.results import load
     from ..report.boards import render, render_standings
     from ..report.choosing import choose, listed
+    from ..report.wide import render_wide
 
+    if wide and standings:
+        raise click.UsageError("give either --wide or --standings")
     scenarios = choose(load(folder).scenarios, names, metrics)
-    click.echo((render_standings if standings else render)(scenarios, listed(metrics), style))
+    if standings:
+        click.echo(render_standings(scenarios, listed(metrics), style))
+    elif wide:
+        click.echo(render_wide(scenarios, listed(metrics), style))
+    else:
+        click.echo(render(scenarios, listed(metrics), style))
+
+
+@click.command()
+@options.folder
+@click.option("--scenario", metavar="NAME", help="Needed if the run has several.")
+@click.option("--x", required=True, metavar="AXIS", help="A key of the grid, or a swept option.")
+@click.option("--metric", metavar="NAME", help="Default: the scenario's first.")
+@click.option("--method", "methods", multiple=True, metavar="NAME", help="Only these methods.")
+@click.option("--out", required=True, type=Path, metavar="FILE", help="A PDF, SVG or PNG file.")
+def plot(
+    folder: str, scenario: str | None, x: str, metric: str | None, methods: tuple[str], out: Path
+) -> None:
+    """Draw a metric against a swept axis, at a journal's column width."""
+    from ..api.results import load
+    from ..contracts.errors import InputError, suggestion
+    from ..report.curves import save
+
+    results = load(folder)
+    if scenario is None and len(results.scenarios) != 1:
+        raise InputError(f"{folder}: give --scenario; {suggestion('', results.scenarios)}")
+    save(results.plot(scenario or next(iter(results.scenarios)), x, metric, methods=methods), out)
+
+
+@click.command()
+@click.argument("folders", nargs=-1, required=True, metavar="DIR DIR...")
+@click.option("--out", required=True, metavar="DIR", help="A new run folder.")
+@click.option("--no-report", is_flag=True, help="Do not write report.html.")
+def merge(folders: tuple[str], out: str, no_report: bool) -> None:
+    """Join runs from other people and machines, without their plugins.
+
+    Methods are paired only where the datasets are the same. The inputs are left as they are.
+    """
+    from ..api.merging import merge
+    from ..report.digest import render_digest
+
+    results = merge(*folders, out=out, report=not no_report)
+    click.echo(render_digest(list(results.scenarios.values()), results.folder))
 
 
 @click.command()
@@ -71,7 +117,7 @@ def compare(ctx: click.Context, before: str, after: str, style: str) -> None:
     Exits with 1 if anything that both runs hold changed, for better or worse.
     """
     from ..api.results import load
-    from ..contracts.tables import RECORD_FORMATS
+    from ..contracts.record_formats import RECORD_FORMATS
     from ..ranking.changes import CHANGED, changes
     from ..report.boards import changes_table
 
@@ -84,4 +130,4 @@ def compare(ctx: click.Context, before: str, after: str, style: str) -> None:
     ctx.exit(int(any(each.verdict in CHANGED for each in found)))
 
 
-COMMANDS = (leaderboard, export, report, compare)
+COMMANDS = (leaderboard, plot, export, report, compare, merge)

@@ -46,19 +46,19 @@ RESUME = "; what was finished is stored, and the same command does the rest"
 def run(
     ctx: click.Context, scenarios: tuple[str], methods: tuple[str], no_report: bool, **rest: Any
 ) -> None:
-    """Evaluate methods and print the leaderboards.
+    """Evaluate methods, and print the leaderboards or, for several scenarios, the standings.
 
     SCENARIO is a bundled name, a file or a folder; none means every bundled one. Only what the run
     folder lacks is computed.
     """
     from ..api.runner import run
-    from ..report.boards import render
+    from ..report.digest import render_digest
     from ..report.failures import failure_table
 
     ctx.meta["advice"] = RESUME
     results = run(*scenarios, methods=methods or None, report=not no_report, **rest)
     found = list(results.scenarios.values())
-    click.echo(render(found))
+    click.echo(render_digest(found, results.folder))
     if failures := failure_table(found, results.folder):
         click.echo("\n" + failures.render(), err=True)
     ctx.exit(0 if results.ok else 1)
@@ -107,7 +107,7 @@ def reproduce(ctx: click.Context, style: str, no_report: bool, **rest: Any) -> N
     A claim that differs is a finding, and does not change the exit code.
     """
     from ..api.reproduction import claims_tables, gather
-    from ..contracts.tables import RECORD_FORMATS
+    from ..contracts.record_formats import RECORD_FORMATS
 
     ctx.meta["advice"] = RESUME
     claims, ok = gather(report=not no_report, **rest)

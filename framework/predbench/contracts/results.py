@@ -132,6 +132,7 @@ class ScenarioResult:
     reference: str | None = None  # the label of the line that does not compete
     open: bool = True  # to every method of the task, as it names none of its own
     description: str = ""
+    figure: str = ""  # the kind that the report shows first
     text: str = ""  # of its file
     seed: int = 0
 

@@ -10,6 +10,7 @@ from typing import Any
 
 from matplotlib import rc_context
 from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
@@ -24,6 +25,18 @@ COLOURS = (
 MARKERS = "osD^vPX<>ph*"
 DASHES = ("-", (0, (5, 1.5)), (0, (4, 1.2, 1, 1.2)))
 MAX_PANELS = 12
+DASHED_FROM = 7  # the safe palette's length: after each so many methods the dashes change
+LOG_STEPS = ((150, (1,)), (15, (1, 3)), (0, (1, 2, 5)))  # a decade's ticks, by an axis's ratio
+# Sizes, in inches.
+LEAST_WIDTH = 6.0
+PANEL_WIDTH = 2.9
+LEFT_MARGIN = 1.2  # for the names of rows
+PANEL_HEIGHT = 2.0
+SINGLE_PANEL_HEIGHT = 2.7
+ROW_HEIGHT = 0.16
+TEXT_HEIGHT = 0.15
+TEXT_LINES = 3  # around a panel: its title, its ticks and its label
+CHARACTERS_AN_INCH = 14
 SETTINGS: dict[Any, Any] = {
     "font.size": 8,
     "axes.titlesize": 8,
@@ -61,7 +74,7 @@ class Style:
     def line(self, label: str) -> dict[str, Any]:
         return {
             "color": self.colour(label),
-            "linestyle": DASHES[self.places[label] // 7 % len(DASHES)],
+            "linestyle": DASHES[self.places[label] // DASHED_FROM % len(DASHES)],
         }
 
     @staticmethod
@@ -76,8 +89,10 @@ class Style:
         handles = [Line2D([], [], **self.point(each) | self.line(each) | look) for each in labels]
         handles += [Line2D([], [], **self.guide(kind)) for kind in range(len(guides))]
         texts = [f" {each}" for each in (*labels, *guides)]  # a leading underscore would hide one
-        columns = max(1, int(figure.get_figwidth() / (0.65 + 0.062 * max(map(len, texts)))))
-        figure.set_figheight(figure.get_figheight() + 0.19 * math.ceil(len(texts) / columns))
+        entry_width = 0.65 + 0.062 * max(map(len, texts))  # inches: its handle, and its letters
+        columns = max(1, int(figure.get_figwidth() / entry_width))
+        lines = math.ceil(len(texts) / columns)
+        figure.set_figheight(figure.get_figheight() + 1.25 * TEXT_HEIGHT * lines)
         figure.legend(handles, texts, loc="outside lower center", ncols=columns, handlelength=2.6)
 
     @staticmethod
@@ -87,8 +102,13 @@ class Style:
         first = axes.get_subplotspec().is_first_col()  # type: ignore[union-attr]
         axes.set_yticks(range(len(labels)) if first else [], labels if first else [])
         axes.tick_params(axis="y", length=0)
-        for row in range(0, len(labels), 2):
-            axes.axhspan(row - 0.5, row + 0.5, color="0.96", linewidth=0, zorder=0)
+        stripes = [
+            [(0, y - 0.5), (1, y - 0.5), (1, y + 0.5), (0, y + 0.5)]
+            for y in range(0, len(labels), 2)
+        ]
+        across = axes.get_yaxis_transform()
+        shading = PolyCollection(stripes, color="0.93", linewidth=0, zorder=0, transform=across)
+        axes.add_collection(shading, autolim=False)
 
     @staticmethod
     def log(axes: Axes, side: str) -> None:
@@ -96,7 +116,7 @@ class Style:
         getattr(axes, f"set_{side}scale")("log")
         axis = getattr(axes, f"{side}axis")
         low, high = sorted(axis.get_view_interval())
-        steps = (1,) if high > 150 * low else (1, 3) if high > 15 * low else (1, 2, 5)
+        steps = next(each for ratio, each in LOG_STEPS if high > ratio * low or not ratio)
         axis.set_major_locator(LogLocator(subs=steps, numticks=6))
         axis.set_minor_locator(NullLocator())
         axis.set_major_formatter(FuncFormatter(tick_text))
@@ -110,17 +130,26 @@ def tick_text(value: float, _: object = None) -> str:
 
 
 def panels(titles: Sequence[str], x: str, y: str = "", rows: int = 0) -> tuple[Figure, list[Axes]]:
-    """A panel for each of the first `MAX_PANELS` titles, with room for `rows` named rows."""
+    """A figure with a grid of panels, and those panels.
+
+    Args:
+        titles: One for each panel. Only the first `MAX_PANELS` get one.
+        x: The label of the horizontal axes.
+        y: The label of the vertical ones.
+        rows: How many named rows a panel needs room for: see `Style.rows`.
+    """
     shown = titles[:MAX_PANELS]
-    columns = (
-        len(shown) if len(shown) <= 3 else 2 if len(shown) == 4 else 4 if len(shown) % 4 == 0 else 3
-    )
+    columns = _columns(len(shown))
     lines = math.ceil(len(shown) / columns)
-    width = max(6.0, 2.9 * columns + 1.2)
-    wrapped = [textwrap.fill(title, int(14 * (width - 1.2) / columns)) for title in shown]
-    height = max(1.0, 0.16 * rows) if rows else 2.0 if lines > 1 else 2.7
-    height += 0.45 + 0.13 * max(title.count("\n") for title in wrapped)
-    figure = Figure(figsize=(width, lines * height + 0.3), layout="constrained")
+    width = max(LEAST_WIDTH, PANEL_WIDTH * columns + LEFT_MARGIN)
+    characters = int(CHARACTERS_AN_INCH * (width - LEFT_MARGIN) / columns)
+    wrapped = [textwrap.fill(title, characters) for title in shown]
+    if rows:
+        height = max(1.0, ROW_HEIGHT * rows)
+    else:
+        height = PANEL_HEIGHT if lines > 1 else SINGLE_PANEL_HEIGHT
+    height += TEXT_HEIGHT * (TEXT_LINES + max(title.count("\n") for title in wrapped))
+    figure = Figure(figsize=(width, lines * height + 2 * TEXT_HEIGHT), layout="constrained")
     grid = [figure.add_subplot(lines, columns, place + 1) for place in range(len(shown))]
     for place, (axes, title) in enumerate(zip(grid, wrapped, strict=True)):
         axes.set_title(title, y=1)  # a fixed height saves measuring every tick
@@ -129,3 +158,12 @@ def panels(titles: Sequence[str], x: str, y: str = "", rows: int = 0) -> tuple[F
     if len(titles) > len(shown):
         figure.suptitle(f"The first {len(shown)} of {len(titles)}")
     return figure, grid
+
+
+def _columns(count: int) -> int:
+    """So that the last line is full, where it can be."""
+    if count <= 3:
+        return count
+    if count == 4:
+        return 2
+    return 4 if count % 4 == 0 else 3

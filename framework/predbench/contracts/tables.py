@@ -1,191 +1,132 @@
-"""Tables for people and for programs. Users' text stays text in every format."""
+"""Tables for people: plain text, Markdown, LaTeX and HTML."""
 
 from __future__ import annotations
 
-import csv
 import html
-import io
-import json
-import math
-import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from itertools import groupby
 
-_LATEX = {
-    **{char: f"\\{char}" for char in "&%$#_{}"},
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "[": "{[}",
-    "*": "{*}",
-    "±": r"$\pm$",
-    "–": "--",
-    "×": r"$\times$",
-    "∞": r"$\infty$",
-    "µ": r"$\mu$",
-    "α": r"$\alpha$",
-    "β": r"$\beta$",
-    "γ": r"$\gamma$",
-    "η": r"$\eta$",
-    "θ": r"$\theta$",
-    "λ": r"$\lambda$",
-}
+from .escaping import latex_text, markdown_text, printable
+
+MARK = "*"  # of a strong cell, in plain text
+GAP = "  "
 
 
 @dataclass
 class Table:
-    """Cells that are already text. The first `left` columns are aligned left."""
+    """Cells that are already text.
+
+    Attributes:
+        title: Its caption.
+        header: A name for each column.
+        rows: The cells.
+        notes: Lines that follow it.
+        left: How many of the first columns are aligned left.
+        strong: The row and column of each cell that is to stand out.
+        above: Further header rows, in which equal neighbours span their columns.
+    """
 
     title: str
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     notes: Sequence[str] = field(default_factory=list)
     left: int = 1
+    strong: Collection[tuple[int, int]] = ()
+    above: Sequence[Sequence[str]] = ()
 
     def render(self, style: str = "table") -> str:
-        return getattr(self, f"_{style}")()
+        """The table in a `style`: `table`, which is plain text; `markdown`; `latex`; or `html`."""
+        return {"table": _plain, "markdown": _markdown, "latex": _latex, "html": _html}[style](self)
 
-    def _table(self) -> str:
-        lines = [[_printable(cell) for cell in row] for row in (self.header, *self.rows)]
-        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-        lines.insert(1, ["-" * width for width in widths])
-        padded = [
-            "  ".join(
-                cell.ljust(width) if place < self.left else cell.rjust(width)
-                for place, (cell, width) in enumerate(zip(row, widths, strict=True))
-            ).rstrip()
-            for row in lines
+    def spans(self, level: int) -> list[tuple[str, int]]:
+        """Each text of a row of `above`, with its number of columns."""
+        columns = zip(*self.above[: level + 1], strict=True)  # an outer span ends an inner one
+        return [(texts[-1], len(list(run))) for texts, run in groupby(columns)]
+
+
+def _body(table: Table, escape: Callable[[str], str], strong: str) -> list[list[str]]:
+    """`strong` is the template of a cell that stands out."""
+    rows = [[escape(cell) for cell in row] for row in table.rows]
+    for row, column in table.strong:
+        rows[row][column] = strong.format(rows[row][column])
+    return rows
+
+
+def _plain(table: Table) -> str:
+    above = [
+        [each for text, count in table.spans(level) for each in [text] + [""] * (count - 1)]
+        for level in range(len(table.above))
+    ]
+    heads = [[printable(cell) for cell in row] for row in (*above, table.header)]
+    body = _body(table, printable, MARK + "{}")
+    widths = [max(map(len, column)) for column in zip(*heads, *body, strict=True)]
+    lines = []
+    for row in (*heads, ["-" * width for width in widths], *body):
+        cells = [
+            cell.ljust(width) if place < table.left else cell.rjust(width)
+            for place, (cell, width) in enumerate(zip(row, widths, strict=True))
         ]
-        return "\n".join([_printable(self.title), *padded, *map(_printable, self.notes)])
-
-    def _markdown(self) -> str:
-        def line(cells: Sequence[str]) -> str:
-            return "| " + " | ".join(map(markdown_text, cells)) + " |"
-
-        rule = "".join("|:--" if i < self.left else "|--:" for i in range(len(self.header))) + "|"
-        body = "\n".join([line(self.header), rule, *map(line, self.rows)])
-        return "\n\n".join(
-            [f"**{markdown_text(self.title)}**", body, *map(markdown_text, self.notes)]
-        )
-
-    def _latex(self) -> str:
-        def line(cells: Sequence[str]) -> str:
-            return " & ".join(map(latex_text, cells)) + r" \\"
-
-        columns = "".join("l" if i < self.left else "r" for i in range(len(self.header)))
-        return "\n".join(
-            [
-                r"\begin{center}\scriptsize",  # not a float: LaTeX holds only a few dozen of those
-                rf"\textbf{{{latex_text(self.title)}}}\par\nopagebreak\smallskip",
-                rf"\begin{{tabular}}{{{columns}}}",
-                *(
-                    r"\toprule",
-                    line(self.header),
-                    r"\midrule",
-                    *map(line, self.rows),
-                    r"\bottomrule",
-                ),
-                r"\end{tabular}",
-                *(rf"\par\nopagebreak\smallskip {latex_text(note)}" for note in self.notes),
-                r"\end{center}",
-            ]
-        )
-
-    def _html(self) -> str:
-        def line(cells: Sequence[str], tag: str) -> str:
-            sides = ["left" if i < self.left else "right" for i in range(len(cells))]
-            pairs = zip(sides, map(html.escape, cells), strict=True)
-            return "<tr>" + "".join(f'<{tag} align="{s}">{c}</{tag}>' for s, c in pairs) + "</tr>"
-
-        body = "\n".join(line(row, "td") for row in self.rows)
-        notes = "".join(f'<p class="note">{html.escape(note)}</p>' for note in self.notes)
-        return (
-            f"<table><caption>{html.escape(self.title)}</caption>"
-            f"<thead>{line(self.header, 'th')}</thead><tbody>{body}</tbody></table>{notes}"
-        )
+        lines.append(GAP.join(cells).rstrip())
+    return "\n".join([printable(table.title), *lines, *map(printable, table.notes)])
 
 
-def _printable(text: str) -> str:
-    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
+def _markdown(table: Table) -> str:
+    names = [", ".join(filter(None, x)) for x in zip(*table.above, table.header, strict=True)]
+    rule = [":--" if place < table.left else "--:" for place in range(len(names))]
+    rows = [[markdown_text(name) for name in names], *_body(table, markdown_text, "**{}**")]
+    lines = [f"| {' | '.join(row)} |" for row in rows]
+    lines.insert(1, f"|{'|'.join(rule)}|")
+    title = f"**{markdown_text(table.title)}**"
+    return "\n\n".join([title, "\n".join(lines), *map(markdown_text, table.notes)])
 
 
-def markdown_text(text: str) -> str:
-    escaped = re.sub(r"[\\`*|$~]|\](?=[(\[:])|(?<!\w)_|_(?!\w)|__+", _backslashed, _printable(text))
-    return html.escape(escaped, quote=False)
+def _latex(table: Table) -> str:
+    """It needs the package booktabs. It is no float: LaTeX holds only a few dozen of those."""
+    columns = "l" * table.left + "r" * (len(table.header) - table.left)
+    lines = [
+        r"\begin{center}\scriptsize",
+        rf"\textbf{{{latex_text(table.title)}}}\par\nopagebreak\smallskip",
+        rf"\begin{{tabular}}{{{columns[: len(table.header)]}}}",
+        r"\toprule",
+        *(_latex_spans(table.spans(level)) for level in range(len(table.above))),
+        " & ".join(map(latex_text, table.header)) + r" \\",
+        r"\midrule",
+        *(" & ".join(row) + r" \\" for row in _body(table, latex_text, r"\textbf{{{}}}")),
+        r"\bottomrule",
+        r"\end{tabular}",
+        *(rf"\par\nopagebreak\smallskip {latex_text(note)}" for note in table.notes),
+        r"\end{center}",
+    ]
+    return "\n".join(lines)
 
 
-def _backslashed(match: re.Match[str]) -> str:
-    return "".join(f"\\{char}" for char in match[0])
+def _latex_spans(spans: list[tuple[str, int]]) -> str:
+    cells = []
+    rules = []
+    first = 1
+    for text, count in spans:
+        cells.append(rf"\multicolumn{{{count}}}{{c}}{{{latex_text(text)}}}")
+        if text:
+            rules.append(rf"\cmidrule(lr){{{first}-{first + count - 1}}}")
+        first += count
+    return " & ".join(cells) + r" \\ " + "".join(rules)
 
 
-def latex_text(text: str) -> str:
-    escaped = "".join(_LATEX.get(char, char) for char in _printable(text))
-    return re.sub(r"(?<![\w.-])-(?=\d)", "$-$", escaped)
+def _html(table: Table) -> str:
+    def line(cells: Sequence[str], tag: str) -> str:
+        sides = [' align="left"'] * table.left + [""] * len(cells)
+        parts = [f"<{tag}{side}>{cell}</{tag}>" for side, cell in zip(sides, cells, strict=False)]
+        return f"<tr>{''.join(parts)}</tr>"
 
-
-def spreadsheet_text(text: str) -> str:
-    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
-
-
-def to_csv(records: Sequence[Mapping[str, Any]]) -> str:
-    def cell(value: Any) -> Any:
-        if isinstance(value, str):
-            return spreadsheet_text(value)
-        return "" if value is None or value != value else value
-
-    out = io.StringIO()
-    columns = list(dict.fromkeys(key for record in records for key in record))
-    writer = csv.writer(out, lineterminator="\n")
-    writer.writerow(map(cell, columns))
-    writer.writerows([cell(record.get(key)) for key in columns] for record in records)
-    return out.getvalue().rstrip("\n")
-
-
-def to_json(value: Any) -> str:
-    """Valid JSON: NaN becomes null, and the infinities become "inf" and "-inf"."""
-
-    def finite(item: Any) -> Any:
-        if isinstance(item, Mapping):
-            return {key: finite(each) for key, each in item.items()}
-        if isinstance(item, list | tuple):
-            return [finite(each) for each in item]
-        if isinstance(item, float) and not math.isfinite(item):
-            return None if math.isnan(item) else str(item)
-        return item
-
-    return json.dumps(finite(value), indent=1, allow_nan=False)
-
-
-RECORD_FORMATS: dict[str, Callable[[Any], str]] = {"csv": to_csv, "json": to_json}
-
-
-def rounded(value: float, error: float = math.nan, digits: int = 4) -> str:
-    """`value` down to the second digit of `error`; without one, to `digits` significant digits."""
-    if not math.isfinite(value):
-        return "" if math.isnan(value) else str(value)
-    if not 0 < error < math.inf:
-        return f"{value:.{digits}g}"
-    last = math.floor(math.log10(float(f"{error:.1e}"))) - 1
-    first = math.floor(math.log10(max(abs(value), error)))
-    last = max(last, first - 11)
-    if first >= -5 and last <= 0:
-        return f"{value:z.{-last}f}"
-    return f"{value / 10.0**first:z.{max(first - last, 0)}f}e{first}"
-
-
-def with_error(value: float, error: float) -> str:
-    if not (math.isfinite(value) and 0 <= error < math.inf):
-        return rounded(value)
-    return f"{rounded(value, error)} ± {rounded(error, error)}"
-
-
-def duration(seconds: float) -> str:
-    for scale, unit in ((1, "s"), (1e-3, "ms"), (1e-6, "µs")):
-        if seconds >= scale or (unit == "µs" and seconds >= 0):
-            return f"{float(f'{seconds / scale:.2g}'):g} {unit}"
-    return ""
+    heads = []
+    for level in range(len(table.above)):
+        cells = [f'<th colspan="{n}">{html.escape(text)}</th>' for text, n in table.spans(level)]
+        heads.append(f"<tr>{''.join(cells)}</tr>")
+    heads.append(line([html.escape(name) for name in table.header], "th"))
+    body = "\n".join(line(row, "td") for row in _body(table, html.escape, "<strong>{}</strong>"))
+    notes = "".join(f'<p class="note">{html.escape(note)}</p>' for note in table.notes)
+    return (
+        f"<table><caption>{html.escape(table.title)}</caption>"
+        f"<thead>{''.join(heads)}</thead><tbody>{body}</tbody></table>{notes}"
+    )

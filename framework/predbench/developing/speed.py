@@ -21,7 +21,8 @@ from typing import Any
 
 from ..contracts.errors import InputError
 from ..contracts.logs import log
-from ..contracts.tables import Table, duration
+from ..contracts.rounding import duration
+from ..contracts.tables import Table
 
 CONFIG = Path("asv.conf.json")
 REGRESSION, FAILED = 1, 3

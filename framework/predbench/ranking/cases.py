@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,9 @@ class Board(NamedTuple):
     entries: list[Entry]  # best first
     ranked: list[Entry]  # those that have a rank, in the order of `pairs`
     pairs: Pairs | None
+
+
+BoardOf = Callable[[ScenarioResult, CaseResult, MetricInfo], Board]
 
 
 def board(scenario: ScenarioResult, case: CaseResult, metric: MetricInfo) -> Board:
@@ -44,9 +48,32 @@ def board(scenario: ScenarioResult, case: CaseResult, metric: MetricInfo) -> Boa
     return Board([ranked[i] for i in order] + unranked, ranked, pairs)
 
 
+def remembered_boards() -> BoardOf:
+    """`board`, for a caller that asks for the same ones many times, and keeps their cases."""
+    known: dict[tuple[int, str], Board] = {}
+
+    def board_of(scenario: ScenarioResult, case: CaseResult, metric: MetricInfo) -> Board:
+        key = (id(case), metric.name)
+        if key not in known:
+            known[key] = board(scenario, case, metric)
+        return known[key]
+
+    return board_of
+
+
 def rank(scenario: ScenarioResult, case: CaseResult, metric: MetricInfo) -> list[Entry]:
     """The methods, best first."""
     return board(scenario, case, metric).entries
+
+
+def overall_order(boards: Sequence[Board]) -> list[str]:
+    """The methods of several cases, by their mean place. To have no rank is to be last."""
+    places: dict[str, list[float]] = {}
+    for each in boards:
+        for place, entry in enumerate(each.entries):
+            share = (place if entry.rank else len(each.entries)) / len(each.entries)
+            places.setdefault(entry.method, []).append(share)
+    return sorted(places, key=lambda method: sum(places[method]) / len(places[method]))
 
 
 def reference_entry(scenario: ScenarioResult, case: CaseResult, metric: MetricInfo) -> Entry | None:

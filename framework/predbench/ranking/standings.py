@@ -11,7 +11,7 @@ import numpy as np
 from numpy import ndarray
 
 from ..contracts.results import CaseResult, MetricInfo, ScenarioResult
-from .cases import Board, board
+from .cases import Board, BoardOf, board
 from .pairs import LEVEL, ranks
 
 RESAMPLES = 400
@@ -81,25 +81,30 @@ class _Tally:
 
 
 def contests(scenarios: Iterable[ScenarioResult], metric: str | None) -> dict[Contest, list[Round]]:
-    """Every case that ranks its methods, by contest."""
+    """The cases that count, by contest.
+
+    Scenarios that name their own methods count only in a contest that has no open one.
+    """
     found: dict[Contest, list[Round]] = defaultdict(list)
     for scenario in scenarios:
         info = scenario.metric(metric)
         aspect = ACCURACY if info.target is None else CALIBRATION
         for case in scenario.cases if info.ranks else ():
             found[Contest(scenario.task, case.model, aspect)].append(Round(scenario, case, info))
-    return found
+    return {key: [x for x in own if x.scenario.open] or own for key, own in found.items()}
 
 
-def standings(scenarios: Iterable[ScenarioResult], metric: str | None = None) -> list[Standing]:
-    """Scenarios that name their own methods count only in a contest that has no open one."""
+def standings(
+    scenarios: Iterable[ScenarioResult], metric: str | None = None, board_of: BoardOf = board
+) -> list[Standing]:
+    """`board_of` is for a caller that has the boards already."""
     found = []
     for contest, rounds in contests(scenarios, metric).items():
-        found += _standings(contest, [each for each in rounds if each.scenario.open] or rounds)
+        found += _standings(contest, rounds, board_of)
     return found
 
 
-def _standings(contest: Contest, rounds: list[Round]) -> list[Standing]:
+def _standings(contest: Contest, rounds: list[Round], board_of: BoardOf) -> list[Standing]:
     sizes = Counter(each.scenario.name for each in rounds)
     copies = Counter(each.identity for each in rounds)
     tallies: dict[str, _Tally] = defaultdict(_Tally)
@@ -107,7 +112,7 @@ def _standings(contest: Contest, rounds: list[Round]) -> list[Standing]:
     for each in rounds:
         weight = 1 / sizes[each.scenario.name] / copies[each.identity]
         total += weight
-        _count(each, weight, tallies)
+        _count(each, board_of(*each), weight, tallies)
 
     scores = {}
     intervals = {}
@@ -141,9 +146,8 @@ def _standings(contest: Contest, rounds: list[Round]) -> list[Standing]:
     return found
 
 
-def _count(round_: Round, weight: float, tallies: dict[str, _Tally]) -> None:
-    scenario, case, metric = round_
-    ranking = board(scenario, case, metric)
+def _count(round_: Round, ranking: Board, weight: float, tallies: dict[str, _Tally]) -> None:
+    scenario, case, _ = round_
     field_size = len(ranking.entries)
     for label in set(case.left_off) & scenario.entrants.keys():
         tallies[round_.name_of(label)].excused += weight

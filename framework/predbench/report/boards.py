@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 
+from ..contracts.record_formats import RECORD_FORMATS
 from ..contracts.results import CaseResult, MetricInfo, ScenarioResult
-from ..contracts.tables import RECORD_FORMATS, Table, duration, rounded
-from ..ranking.cases import rank, reference_entry
+from ..contracts.rounding import duration, rounded
+from ..contracts.tables import Table
+from ..ranking.cases import BoardOf, board, rank, reference_entry
 from ..ranking.changes import Change
 from ..ranking.standings import Contest, Standing, standings
 from ..ranking.summaries import Entry, summarise
@@ -30,9 +32,10 @@ def case_table(
     case: CaseResult,
     metric: MetricInfo,
     others: Sequence[MetricInfo] = (),
+    board_of: BoardOf = board,
 ) -> Table:
     """One case's leaderboard, with a column for each of the other metrics."""
-    entries = rank(scenario, case, metric)
+    entries = board_of(scenario, case, metric).entries
     counts = {each.evaluations for each in entries} - {0}
     columns = {"rank": [cells.rank(each) for each in entries]} if metric.ranks else {}
     columns["method"] = [each.method for each in entries]
@@ -158,7 +161,7 @@ def standings_tables(
     tables = []
     for metric, found in standings_by_metric(scenarios, metrics).items():
         for contest, own in by_contest(found).items():
-            tables.append(_standings_table(", ".join(filter(None, [contest.title, metric])), own))
+            tables.append(standings_table(", ".join(filter(None, [contest.title, metric])), own))
     if tables:
         tables[-1].notes = [RULE]
     return tables
@@ -171,7 +174,7 @@ def by_contest(found: Sequence[Standing]) -> dict[Contest, list[Standing]]:
     return groups
 
 
-def _standings_table(title: str, own: list[Standing]) -> Table:
+def standings_table(title: str, own: list[Standing]) -> Table:
     shared = Counter(each.rank for each in own)
     columns = {
         "rank": [f"{x.rank}{'=' * (shared[x.rank] > 1)}" for x in own],

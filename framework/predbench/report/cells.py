@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 from ..contracts.results import MetricInfo
-from ..contracts.tables import rounded, with_error
+from ..contracts.rounding import rounded, with_error
 from ..ranking.pairs import ROUNDING
 from ..ranking.summaries import Entry
 

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
-import json
+import os
+import re
+import threading
+import time
 import warnings
-from collections.abc import Iterable
+from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from importlib import metadata
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 
@@ -18,95 +22,159 @@ from ..contracts.logs import log
 from ..contracts.results import ScenarioResult
 from ..contracts.streams import digest
 from ..contracts.task import Task
+from ..ranking.cases import board, overall_order
 from ..registry.discovery import Registry
+from ..store import shards
 from ..store.folder import RunFolder
 from ..store.reading import read_shown
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
 FOLDER = "figures"
 INDEX = "index.json"
-Drawn = list[list[str]]  # each figure's file name, without its ending, and caption
+ENDINGS = ("png", "pdf", "webp")  # the last is the small copy that the page holds
+DOTS_AN_INCH = 110
+COLOURS = 128  # of that copy: enough for smooth edges, at half the size
+FOR_A_WORKER = 2  # scenarios, to repay its start
+
+
+class Drawn(msgspec.Struct, array_like=True):
+    stem: str  # of its files' names
+    caption: str
+    kind: str = ""
+
+
+class _Indexed(msgspec.Struct):
+    key: str  # the digest of all that the figures show
+    figures: list[Drawn]
+
+
+class _Order(NamedTuple):
+    store: RunFolder
+    name: str
+    task: Task | None
+    labels: list[str]  # all of that task's, which fixes each one's look
 
 
 def draw_all(
     store: RunFolder,
-    scenarios: list[ScenarioResult],
+    scenarios: Sequence[ScenarioResult],
     registry: Registry,
     jobs: int | None,
     redraw: bool,
-) -> dict[str, Drawn]:
+) -> dict[str, list[Drawn]]:
     folder = store.path / FOLDER
     folder.mkdir(exist_ok=True)
-    index: dict[str, Any] = {}
-    with suppress(OSError, ValueError):
-        index = json.loads((folder / INDEX).read_text(encoding="utf-8"))
+    earlier: dict[str, _Indexed] = {}
+    with suppress(OSError, msgspec.DecodeError):
+        earlier = msgspec.json.decode((folder / INDEX).read_bytes(), type=dict[str, _Indexed])
     by_size = sorted(scenarios, key=lambda each: -len(each.methods))
-    todo = {}
+    index = {}
+    orders = []
     for scenario in scenarios:
-        name = scenario.name
-        record = store.manifest.scenarios[name]
         labels = [label for each in by_size if each.task == scenario.task for label in each.methods]
-        labels = list(dict.fromkeys(labels))
         task = registry.tasks.get(scenario.task)
-        files = sorted(path.name for path in store.rows_of(record).glob("*.parquet"))
-        key = digest(
-            [
-                msgspec.to_builtins(record.view),
-                files,
-                labels,
-                bool(task),
-                metadata.version("predbench"),
-            ]
-        )
-        old = index.get(name, {"key": "", "figures": []})
-        paths = [
-            folder / f"{Path(stem).name}.{end}"
-            for stem, _ in old["figures"]
-            for end in ("png", "pdf")
-        ]
-        if redraw or old["key"] != key or not all(path.exists() for path in paths):
-            for path in paths:
-                path.unlink(missing_ok=True)
-            index[name], todo[name] = {"key": key}, (store, name, task, labels)
-    for name, (figures, problem) in zip(
-        todo, _map(list(todo.values()), registry, jobs), strict=True
-    ):
-        index[name]["figures"] = figures
+        order = _Order(store, scenario.name, task, list(dict.fromkeys(labels)))
+        index[scenario.name] = _Indexed(_key(order), [])
+        old = earlier.get(scenario.name)
+        is_current = old and old.key == index[scenario.name].key and not redraw
+        if old and is_current and all(path.exists() for path in _files(folder, old)):
+            index[scenario.name] = earlier.pop(scenario.name)
+        else:
+            orders.append(order)
+    for path in (path for old in earlier.values() for path in _files(folder, old)):
+        path.unlink(missing_ok=True)
+    for order, (figures, problem) in zip(orders, _draw_each(orders, registry, jobs), strict=True):
+        index[order.name].figures = figures
         if problem:
-            log.warning("warning: %s: a figure could not be drawn: %s", name, problem)
-    (folder / INDEX).write_text(json.dumps(index), encoding="utf-8")
-    return {name: index[name]["figures"] for name in (each.name for each in scenarios)}
+            log.warning("warning: %s: a figure could not be drawn: %s", order.name, problem)
+    (folder / INDEX).write_bytes(msgspec.json.encode(index))
+    return {name: each.figures for name, each in index.items()}
 
 
-def _map(work: list[Any], registry: Registry, jobs: int | None) -> Iterable[tuple[Drawn, str]]:
+def _key(order: _Order) -> str:
+    record = order.store.manifest.scenarios[order.name]
+    files = [path.name for path in shards.files(order.store.rows_of(record))]
+    view = msgspec.to_builtins(record.view)
+    return digest([view, files, order.labels, bool(order.task), metadata.version("predbench")])
+
+
+def _files(folder: Path, indexed: _Indexed) -> list[Path]:
+    return [folder / f"{_safe(each.stem)}.{end}" for each in indexed.figures for end in ENDINGS]
+
+
+def _safe(stem: str) -> str:
+    return re.sub(r'[/\\:*?"<>|]', "-", stem)
+
+
+def _draw_each(
+    orders: list[_Order], registry: Registry, jobs: int | None
+) -> list[tuple[list[Drawn], str]]:
+    from_file = any(origin.file for each in registry.tasks.entries.values() for _, origin in each)
+    if len(orders) < 2 * FOR_A_WORKER or jobs == 1 or from_file:
+        return [_draw(each) for each in orders]
     from loky import ProcessPoolExecutor, cpu_count
 
     from ..running.processes import ONE_THREAD
 
-    size = min(jobs or cpu_count(), len(work) // 2)
-    if size < 2 or any(
-        origin.file for each in registry.tasks.entries.values() for _, origin in each
-    ):
-        return [_draw(*each) for each in work]
-    with ProcessPoolExecutor(size, env=ONE_THREAD) as pool:
-        return list(pool.map(_draw, *zip(*work, strict=True)))
+    size = min(jobs or cpu_count(), len(orders) // FOR_A_WORKER)
+    with ProcessPoolExecutor(size, env=ONE_THREAD, initializer=_follow_parent) as pool:
+        return list(pool.map(_draw, orders))
 
 
-def _draw(store: RunFolder, name: str, task: Task | None, labels: list[str]) -> tuple[Drawn, str]:
+def _follow_parent() -> None:
+    parent = os.getppid()
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(1)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def in_rank_order(scenario: ScenarioResult) -> ScenarioResult:
+    order = overall_order([board(scenario, case, scenario.metric()) for case in scenario.cases])
+    return replace(scenario, entrants={label: scenario.entrants[label] for label in order})
+
+
+def _draw(order: _Order) -> tuple[list[Drawn], str]:
+    """The figures that were drawn, and what stopped the rest, if anything did."""
     from ..contracts.style import Style
     from .figures import common_figures
 
-    scenario, style, drawn = read_shown(store, name), Style(labels), []
+    scenario = in_rank_order(read_shown(order.store, order.name))
+    style = Style(order.labels)
+    drawn = []
     with style.settings(), warnings.catch_warnings(action="ignore"):
         try:
-            own = task.figures(scenario, style) if task else ()
+            own = order.task.figures(scenario, style) if order.task else ()
             for kind, caption, figure in chain(common_figures(scenario, style), own):
-                stem = f"{name}-{kind}".replace("/", "-")
-                figure.savefig(store.path / FOLDER / f"{stem}.png", dpi=110)
-                figure.set_layout_engine("none")  # laid out once
-                figure.savefig(store.path / FOLDER / f"{stem}.pdf", metadata={"CreationDate": None})
-                drawn.append([stem, caption])
+                stem = _safe(f"{order.name}-{kind}")
+                _save(figure, order.store.path / FOLDER, stem)
+                drawn.append(Drawn(stem, caption, kind))
         except OSError:
             raise
         except Exception as error:  # a plugin's figure must not cost the report
             return drawn, one_line(error)
     return drawn, ""
+
+
+def _save(figure: Figure, folder: Path, stem: str) -> None:
+    """`savefig` would lay the figure out, and draw it twice, for each format."""
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
+    from PIL import Image
+
+    figure.set_dpi(DOTS_AN_INCH)
+    canvas = FigureCanvasAgg(figure)
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+    figure.set_layout_engine(None)
+    canvas.draw()
+    image = Image.frombuffer("RGBA", canvas.get_width_height(), bytes(canvas.buffer_rgba()))
+    image = image.convert("RGB")
+    image.save(folder / f"{stem}.png", compress_level=3)
+    small = image.quantize(COLOURS, Image.Quantize.FASTOCTREE)
+    small.save(folder / f"{stem}.webp", lossless=True, method=2, quality=30)
+    figure.savefig(folder / f"{stem}.pdf", metadata={"CreationDate": None})

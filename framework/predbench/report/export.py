@@ -10,9 +10,9 @@ import numpy as np
 import pyarrow as pa
 
 from ..contracts.axes import axis_text
+from ..contracts.escaping import spreadsheet_text
 from ..contracts.results import CaseResult, ScenarioResult
 from ..contracts.statuses import COLUMNS, MISSING, STATUSES
-from ..contracts.tables import spreadsheet_text
 from ..store.writing import write_whole
 
 if TYPE_CHECKING:

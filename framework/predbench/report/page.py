@@ -4,25 +4,46 @@ from __future__ import annotations
 
 import base64
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import jinja2
 
 from ..contracts.errors import one_line
+from ..contracts.escaping import LATEX
 from ..contracts.logs import log
-from ..contracts.results import ScenarioResult
+from ..contracts.results import MetricInfo, ScenarioResult
 from ..contracts.tables import Table
+from ..ranking.cases import BoardOf, remembered_boards
 from ..registry.discovery import Registry
 from ..store.folder import RunFolder
 from ..store.reading import read_all
 from ..store.writing import write_whole
-from .boards import LEGEND, case_table, standings_tables
-from .choosing import other_metrics
-from .drawing import FOLDER, Drawn, draw_all
+from . import overview, provenance
+from .boards import LEGEND, case_table
+from .digest import leaders
+from .drawing import FOLDER, Drawn, draw_all, in_rank_order
 from .failures import failure_table
+from .wide import wide_table
 
-MAX_TABLES = 200  # of one scenario
+MAX_CASES = 200  # of one scenario
+TEMPLATES = Path(__file__).with_name("templates")
+
+
+class Picture(NamedTuple):
+    caption: str
+    file: str
+    webp: str  # in base 64
+
+
+class Section(NamedTuple):
+    scenario: ScenarioResult
+    leaders: str
+    pictures: list[Picture]  # the one that tells its story first
+    wide: list[tuple[MetricInfo, Table]]
+    boards: list[Table]
+    further: list[Table]  # its task's own
 
 
 def write_report(
@@ -32,86 +53,64 @@ def write_report(
     redraw: bool = False,
     extra: Sequence[Table] = (),
 ) -> None:
-    """Report on everything in the folder."""
-    folder = store.path
+    """Report on everything in the folder. The page holds no path of this machine."""
     scenarios = list(read_all(store).values())
     drawn = draw_all(store, scenarios, registry, jobs, redraw)
+    board_of = remembered_boards()
+    metrics = list(dict.fromkeys(name for each in scenarios for name in each.metrics))
+    overviews = {"": overview.grids(scenarios, None, board_of)}
+    for name in metrics:
+        having = [each for each in scenarios if name in each.metrics]
+        overviews[name] = overview.grids(having, name, board_of)
+    sections = [_section(x, drawn[x.name], store.path, registry, board_of) for x in scenarios]
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True, trim_blocks=True
+        loader=jinja2.FileSystemLoader(TEMPLATES),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
     )
     page = environment.get_template("page.html").render(
-        title=folder.resolve().name,
+        title=store.path.resolve().name,
+        metrics=metrics,
+        overviews=overviews,
+        key=overview.KEY,
         legend=LEGEND,
-        standings=standings_tables(scenarios),
-        extra=extra,
-        sections=[_section(x, drawn[x.name], folder, registry) for x in scenarios],
-        failures=failure_table(scenarios, folder),
-        provenance=_provenance(store, scenarios),
+        anchors={each.name: f"s{number}" for number, each in enumerate(scenarios, 1)},
+        sections=sections,
+        summaries={x: info.summary for each in scenarios for x, info in each.entrants.items()},
+        claims=extra,
+        failures=failure_table(scenarios, None),
+        glossary=provenance.glossary(scenarios),
+        runs=provenance.runs_table(store.manifest.runs),
+        latex=LATEX,
     )
-    write_whole(folder / "report.html", lambda file: file.write(page.encode()))
-    log.info("wrote %s", folder / "report.html")
+    write_whole(store.path / "report.html", lambda file: file.write(page.encode()))
+    log.info("wrote %s", store.path / "report.html")
 
 
 def _section(
-    scenario: ScenarioResult, drawn: Drawn, folder: Path, registry: Registry
-) -> dict[str, Any]:
-    tables = [
-        case_table(scenario, case, scenario.metric(), other_metrics(scenario, scenario.metric()))
-        for case in scenario.cases[:MAX_TABLES]
-    ]
-    if len(scenario.cases) > MAX_TABLES:
-        more = len(scenario.cases) - MAX_TABLES
-        tables[-1].notes = [
-            *tables[-1].notes,
-            f"`predbench leaderboard` prints {more:,} more cases.",
-        ]
+    scenario: ScenarioResult,
+    drawn: list[Drawn],
+    folder: Path,
+    registry: Registry,
+    board_of: BoardOf,
+) -> Section:
+    shown = replace(scenario, cases=scenario.cases[:MAX_CASES])
+    boards = [case_table(shown, case, shown.metric(), (), board_of) for case in shown.cases]
+    wide = [(each, wide_table(shown, [each], board_of)) for each in shown.metrics.values()]
+    if more := len(scenario.cases) - len(shown.cases):
+        for table in (boards[-1], *(table for _, table in wide)):
+            table.notes = [*table.notes, f"`predbench leaderboard` prints {more:,} more cases."]
+    further: list[Table] = []
     if scenario.task in registry.tasks:
         try:
-            tables += registry.tasks[scenario.task].tables(scenario)
+            further += registry.tasks[scenario.task].tables(in_rank_order(scenario))
         except Exception as error:  # a plugin's table must not cost the report
-            log.warning(
-                "warning: %s: a table could not be made: %s", scenario.name, one_line(error)
-            )
-    figures = [
-        {"caption": caption, "file": f"{FOLDER}/{stem}.pdf"}
-        | {"png": base64.b64encode((folder / FOLDER / f"{stem}.png").read_bytes()).decode()}
-        for stem, caption in drawn
-    ]
-    return {"name": scenario.name, "view": scenario, "tables": tables, "figures": figures}
-
-
-def _provenance(store: RunFolder, scenarios: list[ScenarioResult]) -> list[Table]:
-    runs = [
-        [
-            run.started,
-            run.predbench,
-            run.python,
-            run.platform,
-            run.git_commit or "",
-            ", ".join(f"{name} {version}" for name, version in run.libraries.items()),
-        ]
-        for run in store.manifest.runs
-    ]
-    methods = {
-        (x.task, label, m.name, _options(dict(m.options)), m.origin, m.citation): None
-        for x in scenarios
-        for label, m in x.entrants.items()
-    }
-    return [
-        Table(
-            "Runs",
-            ["started", "predbench", "Python", "platform", "git commit", "libraries"],
-            runs,
-            left=6,
-        ),
-        Table(
-            "Methods",
-            ["task", "label", "method", "options", "from", "citation"],
-            list(methods),
-            left=6,
-        ),
-    ]
-
-
-def _options(options: dict[str, Any]) -> str:
-    return ", ".join(f"{key} = {value}" for key, value in options.items())
+            cause = one_line(error)
+            log.warning("warning: %s: a table could not be made: %s", scenario.name, cause)
+    pictures = []
+    for each in sorted(drawn, key=lambda each: each.kind != scenario.figure):
+        image = (folder / FOLDER / f"{each.stem}.webp").read_bytes()
+        file = f"{FOLDER}/{each.stem}.pdf"
+        pictures.append(Picture(each.caption, file, base64.b64encode(image).decode()))
+    return Section(scenario, leaders(scenario, board_of), pictures, wide, boards, further)

@@ -80,6 +80,7 @@ class Booking:
             exact=scenario.task.exact,
             open=scenario.methods is None,
             description=scenario.description,
+            figure=scenario.figure,
             text=scenario.text,
             seed=scenario.seed,
             folder=self.folder.relative(scenario.path.parent) if has_files else ".",

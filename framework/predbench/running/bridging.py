@@ -10,20 +10,16 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
-from ..contracts.signatures import agree
-from ..contracts.statuses import MISSING, OK
+from ..contracts.statuses import MISSING
+from ..store.evidence import Evidence, weigh
 from ..store.gathering import Stored, Wanted, gather
 from ..store.manifest import Context, Shown
 from ..store.reading import gather_view
 from .booking import Booking, blocks_by_place
-
-RELATIVE_TOLERANCE = 1e-6  # the accuracy of a search for an optimum, or of an integral
-SCALE_TOLERANCE = 1e-9  # of the largest value: for one that is a small difference of large ones
 
 
 class Stranded(NamedTuple):
@@ -37,16 +33,6 @@ class _Generation(NamedTuple):
     process: str
     task: str
     columns: tuple[tuple[str, str], ...]  # each metric's name and id
-
-
-@dataclass
-class Evidence:
-    """Of one case. The sets hold names of metrics."""
-
-    same_data: bool | None = None
-    varying: set[str] = field(default_factory=set)  # a witness agrees, with values that vary
-    constant: set[str] = field(default_factory=set)  # one agrees, but always has one value
-    refuted: set[str] = field(default_factory=set)  # one differs, though its fits are the same
 
 
 def bridge(booking: Booking, stranded: list[Stranded]) -> Iterator[tuple[Stranded, Shown, int]]:
@@ -119,50 +105,7 @@ def _valid(
     for name, column in columns.items():
         subject = plan.metrics[name]
         is_rewritten = column in versions.records and versions.records[column].code != subject.code
-        is_witnessed = name in evidence.varying or (name in evidence.constant and not is_rewritten)
-        if (only_libraries and versions.holds(column, subject)) or (
-            evidence.same_data and is_witnessed
-        ):
+        is_unchanged = only_libraries and versions.holds(column, subject)
+        if is_unchanged or evidence.confirms(name, is_rewritten):
             valid.add(name)
     return valid
-
-
-def weigh(old: Stored, new: Stored, witnesses: list[tuple[int, int]], exact: bool) -> Evidence:
-    """`witnesses` pairs rows of `old` with those of `new` that are of the same label."""
-    evidence = Evidence(agree(signatures(old), signatures(new)))
-    width = min(old.status.shape[1], new.status.shape[1])
-    for old_row, new_row in witnesses:
-        same_fits = agree(old.fits[old_row], new.fits[new_row])
-        if same_fits is False:
-            continue  # the method itself has changed
-        own = Evidence()
-        succeeded = (old.status[old_row, :width] == OK) & (new.status[new_row, :width] == OK)
-        for name in old.values.keys() & new.values.keys():
-            both = old.recorded[name][old_row, :width] & new.recorded[name][new_row, :width]
-            first = old.values[name][old_row, :width][succeeded & both]
-            second = new.values[name][new_row, :width][succeeded & both]
-            if np.isnan(first).all() and np.isnan(second).all():
-                continue
-            if not _close(first, second):
-                own.refuted.add(name)
-            elif exact or len(set(first[np.isfinite(first)].tolist())) > 1:
-                own.varying.add(name)
-            else:
-                own.constant.add(name)
-        evidence.varying |= own.varying
-        evidence.constant |= own.constant
-        if same_fits or own.varying:
-            evidence.refuted |= own.refuted
-    if evidence.same_data is None and evidence.varying:
-        evidence.same_data = True
-    return evidence
-
-
-def signatures(stored: Stored) -> np.ndarray:
-    """Of the datasets of a group's first replications."""
-    return np.fmax.reduce(stored.datasets, initial=np.nan)
-
-
-def _close(first: np.ndarray, second: np.ndarray) -> bool:
-    scale = np.abs(first[np.isfinite(first)]).max(initial=0)
-    return np.allclose(first, second, RELATIVE_TOLERANCE, SCALE_TOLERANCE * scale, equal_nan=True)

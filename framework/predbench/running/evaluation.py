@@ -19,6 +19,7 @@ from ..contracts.statuses import CRASH, ERROR, INVALID, OK, PROBES, SKIPPED
 from ..contracts.streams import DATA, Stream
 from ..contracts.task import Bounded, Metric, Task
 from ..store.rows import Row
+from .programs import last_complaint
 
 BATCH = 32  # batches never cross a multiple of this, so they do not depend on the schedule
 BATCH_BYTES = 1 << 26  # of the inputs that one batch holds
@@ -227,7 +228,7 @@ def _caught(evaluate: Callable[..., Row], entrant: int, replication: int, *rest:
     except BaseException as error:  # workers ignore Ctrl-C, so even that comes from the method
         if isinstance(error, OSError) and error.errno in DISK_FULL:  # so not a result
             raise OSError(error.errno, error.strerror) from None
-        return Row(entrant, replication, status_of(error), one_line(error))
+        return Row(entrant, replication, status_of(error), one_line(error) + last_complaint())
 
 
 def _is_metrics_fault(error: Exception) -> bool:

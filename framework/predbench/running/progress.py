@@ -7,7 +7,8 @@ from contextlib import contextmanager
 
 from ..contracts.logs import log
 
-LINE_SECONDS = 15
+FIRST_LINE_SECONDS = 15
+LONGEST_SILENCE = 600  # seconds; until then each wait is twice the last, so that a log stays short
 
 
 @contextmanager
@@ -21,13 +22,16 @@ def progress(total: int) -> Iterator[Callable[[int], None]]:
             task = bar.add_task("evaluating", total=total)
             yield lambda count: bar.advance(task, count)
         return
-    done, shown = 0, time.monotonic()
+    done = 0
+    wait = FIRST_LINE_SECONDS
+    due = time.monotonic() + wait
 
     def advance(count: int) -> None:
-        nonlocal done, shown
+        nonlocal done, wait, due
         done += count
-        if time.monotonic() - shown > LINE_SECONDS:
-            shown = time.monotonic()
+        if time.monotonic() > due:
+            wait = min(2 * wait, LONGEST_SILENCE)
+            due = time.monotonic() + wait
             log.info("%s of %s evaluations done", f"{done:,}", f"{total:,}")
 
     yield advance

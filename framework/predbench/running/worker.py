@@ -22,6 +22,7 @@ from ..contracts.statuses import ERROR
 from ..registry.plugin_files import is_plugin_file
 from ..store.rows import Row, Rows
 from .evaluation import Evaluator
+from .programs import listen_to_programs
 from .units import Done, Parcel, Payload, Unit
 
 IDLE_SECONDS = 120  # with nothing to do for this long it leaves: on a cluster, the run may be gone
@@ -57,6 +58,7 @@ def _settle_in() -> None:
     with suppress(OSError):
         Path("/proc/self/oom_score_adj").write_text("1000")  # out of memory: take us first
     os.dup2(2, 1)  # what methods print must not land in a table on standard output
+    listen_to_programs()
     multiprocessing.set_start_method(None, force=True)  # Python's default, for methods' own pools
 
 

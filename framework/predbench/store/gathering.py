@@ -35,6 +35,11 @@ class Stored:
     fits: np.ndarray
     details: list[str]
 
+    @property
+    def signatures(self) -> np.ndarray:
+        """Of the datasets that the rows share."""
+        return np.fmax.reduce(self.datasets, initial=np.nan)
+
 
 def gather(
     folder: Path,

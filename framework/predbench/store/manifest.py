@@ -53,7 +53,7 @@ class Context(Struct):
     task: str
 
 
-class Block(Struct):
+class Block(Struct, omit_defaults=True):
     label: str
     case: str  # its key
     context: Context
@@ -62,6 +62,7 @@ class Block(Struct):
     metrics: dict[str, str] = field(default_factory=dict)  # the name for each id with a column
     replications: int = 0  # the most that any run asked for
     asked: int = 0  # by the latest run
+    merged_from: str = ""  # the name of the run folder that it was evaluated in
 
 
 class MethodRecord(Struct, omit_defaults=True):
@@ -76,7 +77,7 @@ class MethodRecord(Struct, omit_defaults=True):
     origin: str = ""
     file: str | None = None  # its plugin file, relative to the run folder
     listed: bool = False  # in the scenario's own `methods`
-    merged_from: str = ""  # the name of the run folder that it was evaluated in
+    merged_from: str = ""  # the names of the run folders that it was evaluated in
     first_label: str = ""  # its label there, if that is another; its random streams go by it
 
 
@@ -118,6 +119,7 @@ class View(Struct):
     metrics: list[MetricRecord]
     reference: str | None
     cases: list[CaseView]
+    figure: str = ""
 
 
 class ScenarioRecord(Struct):

@@ -87,6 +87,7 @@ def as_result(
         reference=view.reference,
         open=view.open,
         description=view.description,
+        figure=view.figure,
         text=view.text,
         seed=view.seed,
     )
@@ -138,7 +139,7 @@ def _case(
         note=case.note,
         left_off=case.left_off,
         unfinished=unfinished,
-        datasets=np.fmax.reduce(stored.datasets, initial=np.nan),
+        datasets=stored.signatures,
         metric_outcomes=_metric_outcomes(stored, Outcomes(stored.status, message), remarks, texts),
     )
 

@@ -1,0 +1,1 @@
+"""Join run folders. Nothing that they name is imported or run."""

@@ -1,0 +1,243 @@
+"""A paper's figure: a metric against a swept axis, at a journal's column width."""
+
+from __future__ import annotations
+
+import io
+import math
+import textwrap
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib import rc_context
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import NullLocator
+
+from ..contracts.axes import axis_text, case_title
+from ..contracts.errors import InputError, suggestion
+from ..contracts.logs import log
+from ..contracts.results import CaseResult, MetricInfo, ScenarioResult
+from ..contracts.style import SETTINGS, Style, tick_text
+from ..ranking.cases import board, overall_order, reference_entry
+from ..ranking.pairs import t_quantile
+from ..ranking.summaries import Entry, summarise
+
+WIDTH = 3.4  # inches: one column of a two-column journal
+FONT_SIZE = 7  # points: the smallest that journals take
+PRINT: dict[Any, Any] = SETTINGS | {
+    "font.size": FONT_SIZE,
+    "axes.titlesize": FONT_SIZE,
+    "savefig.dpi": 300,
+}
+CHARACTERS_AN_INCH = 16
+MAX_PANELS = 24
+MAX_TICKS = 6  # an axis with more values gets round ones
+LOG_RATIO = 15  # an axis whose values span more than this is logarithmic
+# With the markers, these tell the lines apart in grey.
+DASHES = ("-", (0, (4, 1.5)), (0, (1, 1.2)), (0, (5, 1.2, 1, 1.2)), (0, (2.5, 2.5)))
+
+
+class Point(NamedTuple):
+    x: Any  # None: the line is level, as its method lacks the option that is swept
+    value: float
+    low: float
+    high: float
+
+
+Panel = dict[str, list[Point]]  # each line's points, by its name
+
+
+class PrintFigure(Figure):
+    """Keeps its look, whatever Matplotlib's settings are when it is saved or shown."""
+
+    def savefig(self, *args: Any, **options: Any) -> None:
+        with rc_context(PRINT):
+            super().savefig(*args, **options)
+
+    def _repr_png_(self) -> bytes:
+        image = io.BytesIO()
+        self.savefig(image, format="png", dpi=160)
+        return image.getvalue()
+
+
+def save(figure: Figure, path: Path) -> None:
+    if path.suffix.lower()[1:] not in figure.canvas.get_supported_filetypes():
+        raise InputError(f"{path}: give the name an ending such as .pdf, .svg or .png")
+    try:
+        figure.savefig(path)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    log.info("wrote %s", path)
+
+
+def curves(scenario: ScenarioResult, x: str, metric: MetricInfo, asked: Sequence[str]) -> Figure:
+    """Bands are pointwise 95% intervals of the mean or, for a metric with ends, the quartiles."""
+    labels = _chosen(scenario, metric, asked)
+    if any(x in case.axes for case in scenario.cases):
+        panels = _along_the_grid(scenario, x, metric, labels)
+    elif any(x in scenario.options(label) for label in labels):
+        panels = _along_an_option(scenario, x, metric, labels)
+    else:
+        known = {key for case in scenario.cases for key in case.axes}
+        known.update(key for label in labels for key in scenario.options(label))
+        raise InputError(f"{scenario.name} does not sweep '{x}'; {suggestion(x, known)}")
+    if len(panels) > MAX_PANELS:
+        raise InputError(f"the other axes make {len(panels)} panels; the limit is {MAX_PANELS}")
+    with rc_context(PRINT):
+        return _draw(panels, x, metric, scenario.reference)
+
+
+def _chosen(scenario: ScenarioResult, metric: MetricInfo, asked: Sequence[str]) -> list[str]:
+    """Best first, or in the order asked. A method's name stands for all its labels."""
+    if not asked:
+        return overall_order([board(scenario, case, metric) for case in scenario.cases])
+    labels = []
+    for name in asked:
+        named = [label for label, each in scenario.entrants.items() if each.name == name]
+        if name not in scenario.entrants and not named:
+            hint = suggestion(name, scenario.entrants)
+            raise InputError(f"{scenario.name} has no method '{name}'; {hint}")
+        labels += [name] if name in scenario.entrants else named
+    return list(dict.fromkeys(labels))
+
+
+def _points(
+    scenario: ScenarioResult, case: CaseResult, metric: MetricInfo, labels: list[str]
+) -> dict[str, Point]:
+    entries = summarise(case, metric, [label for label in labels if label not in case.left_off])
+    entries += filter(None, [reference_entry(scenario, case, metric)])
+    return {each.method: _point(each, metric, scenario.exact) for each in entries}
+
+
+def _point(entry: Entry, metric: MetricInfo, exact: bool) -> Point:
+    """A mean over only the easy replications is no result, so it leaves a gap."""
+    if entry.failed or entry.skipped or entry.undefined:
+        return Point(None, math.nan, math.nan, math.nan)
+    if metric.ends:
+        return Point(None, entry.spread.median, entry.spread.q25, entry.spread.q75)
+    half = 0.0 if exact else entry.se * float(t_quantile(entry.replications - 1, 1))
+    return Point(None, entry.mean, entry.mean - half, entry.mean + half)
+
+
+def _along_the_grid(
+    scenario: ScenarioResult, x: str, metric: MetricInfo, labels: list[str]
+) -> dict[str, Panel]:
+    panels: dict[str, Panel] = {}
+    for title, cases in scenario.series(x):
+        panel = panels[title] = {label: [] for label in labels}
+        for case in (each for each in cases if x in each.axes):
+            for label, point in _points(scenario, case, metric, labels).items():
+                panel.setdefault(label, []).append(point._replace(x=case.axes[x]))
+    return panels
+
+
+def _along_an_option(
+    scenario: ScenarioResult, x: str, metric: MetricInfo, labels: list[str]
+) -> dict[str, Panel]:
+    panels: dict[str, Panel] = {}
+    for case in scenario.cases:
+        panel = panels[case.title] = {}
+        for label, point in _points(scenario, case, metric, labels).items():
+            options = dict(scenario.options(label)) if label in scenario.entrants else {}
+            name = label
+            if x in options:
+                point = point._replace(x=options.pop(x))
+                name = scenario.entrants[label].name + (
+                    f"({case_title(options)})" if options else ""
+                )
+            panel.setdefault(name, []).append(point)
+    return panels
+
+
+class _Axis:
+    """Where each swept value goes. Values other than numbers stand evenly, in their order."""
+
+    def __init__(self, values: list[Any]) -> None:
+        self.is_numeric = all(type(each) in (int, float) and math.isfinite(each) for each in values)
+        self.texts = list(dict.fromkeys(axis_text(each) for each in values))
+        self.places = sorted(set(values)) if self.is_numeric else list(range(len(self.texts)))
+
+    def place(self, value: Any) -> float:
+        return value if self.is_numeric else self.texts.index(axis_text(value))
+
+    def label(self, axes: Axes) -> None:
+        if not self.is_numeric:
+            axes.set_xticks(self.places, [textwrap.fill(text, 12) for text in self.texts])
+            axes.margins(x=0.15)
+            return
+        if self.places[0] > 0 and self.places[-1] > LOG_RATIO * self.places[0]:
+            Style.log(axes, "x")
+        if len(self.places) <= MAX_TICKS:
+            axes.set_xticks(self.places, [tick_text(each) for each in self.places])
+            axes.xaxis.set_minor_locator(NullLocator())
+
+
+def _draw(panels: dict[str, Panel], x: str, metric: MetricInfo, reference: str | None) -> Figure:
+    names = list(dict.fromkeys(name for each in panels.values() for name in each if each[name]))
+    looks = _looks(names, reference)
+    points = [point for panel in panels.values() for line in panel.values() for point in line]
+    axis = _Axis([each.x for each in points if each.x is not None])
+    columns = 1 if len(panels) in (1, 3) else 2
+    rows = math.ceil(len(panels) / columns)
+    gapped = {
+        x for panel in panels.values() for x in panel if any(math.isnan(p.value) for p in panel[x])
+    }
+    texts = [f" {name}" + " (gaps)" * (name in gapped) for name in names]  # "_x" would be hidden
+    legend_columns = max(
+        1, int(WIDTH / (0.55 + max(map(len, texts), default=1) / CHARACTERS_AN_INCH))
+    )
+    height = 2.3 if len(panels) == 1 else 0.35 + 1.45 * rows
+    height += 0.15 * math.ceil(len(texts) / legend_columns)
+
+    figure = PrintFigure(figsize=(WIDTH, height), layout="constrained")
+    grid = figure.subplots(rows, columns, squeeze=False).ravel()
+    for place, (axes, (title, panel)) in enumerate(zip(grid, panels.items(), strict=False)):
+        for name, line in panel.items():
+            _draw_line(axes, line, axis, looks.get(name, {}))
+        if metric.target is not None:
+            axes.axhline(metric.target, **Style.guide(1))
+        _scale(axes, panel, metric)
+        axis.label(axes)
+        axes.set_title(textwrap.fill(title, int(CHARACTERS_AN_INCH * WIDTH / columns)))
+        axes.set_xlabel(x if place >= len(panels) - columns else "")
+    for unused in grid[len(panels) :]:
+        unused.remove()
+    figure.supylabel(f"median {metric.name}" if metric.ends else metric.name, fontsize=FONT_SIZE)
+    handles = [Line2D([], [], **looks[name]) for name in names]
+    figure.legend(handles, texts, loc="outside lower center", ncols=legend_columns, handlelength=3)
+    return figure
+
+
+def _looks(names: list[str], reference: str | None) -> dict[str, dict[str, Any]]:
+    style = Style(names)
+    looks = {}
+    for place, name in enumerate(names):
+        own = {"linestyle": DASHES[place % len(DASHES)], "linewidth": 1, "markersize": 3.5}
+        looks[name] = Style.guide() if name == reference else style.point(name) | own
+    return looks
+
+
+def _draw_line(axes: Axes, line: list[Point], axis: _Axis, look: dict[str, Any]) -> None:
+    if line and line[0].x is None:  # level, across the whole panel
+        places = np.array([axis.places[0], axis.places[-1]])
+        line = line * 2
+    else:
+        line = sorted(line, key=lambda each: axis.place(each.x))
+        places = np.array([axis.place(each.x) for each in line])
+    if line:
+        numbers = np.array([each[1:] for each in line])
+        value, low, high = np.where(np.isfinite(numbers), numbers, np.nan).T
+        axes.fill_between(places, low, high, color=look["color"], alpha=0.18, linewidth=0)
+        axes.plot(places, value, **look)
+
+
+def _scale(axes: Axes, panel: Panel, metric: MetricInfo) -> None:
+    values = [each.value for line in panel.values() for each in line if math.isfinite(each.value)]
+    if values and metric.target is None and 0 < LOG_RATIO * min(values) < max(values):
+        axes.set_ylim(min(values) / 1.5, max(values) * 1.5)  # a band may reach below 0
+        Style.log(axes, "y")
+    else:
+        axes.locator_params(axis="y", nbins=4)

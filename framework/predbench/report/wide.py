@@ -1,0 +1,162 @@
+"""A paper's main table: methods down, cases across."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import groupby
+
+from ..contracts.axes import axis_text
+from ..contracts.record_formats import RECORD_FORMATS
+from ..contracts.results import CaseResult, MetricInfo, ScenarioResult
+from ..contracts.tables import MARK, Table
+from ..ranking.cases import BoardOf, board, overall_order, reference_entry
+from ..ranking.summaries import Entry
+from . import cells
+from .choosing import metrics_of
+from .records import Record, summary_columns
+
+PAGE_CHARACTERS = 92  # of small type, across the text of LaTeX's article class
+COLUMN_GAP = 3
+
+
+def wide_table(
+    scenario: ScenarioResult,
+    metrics: Sequence[MetricInfo],
+    board_of: BoardOf = board,
+    mark: str = "Bold",
+) -> Table:
+    """With several metrics, each has its own block of rows. `mark` is how strong cells look."""
+    order = overall_order([board_of(scenario, case, metrics[0]) for case in scenario.cases])
+    lead = ["metric", "method"] if len(metrics) > 1 else ["method"]
+    rows: list[list[str]] = []
+    strong = set()
+    for metric in metrics:
+        first = len(rows)
+        columns = [_by_method(scenario, case, metric, board_of) for case in scenario.cases]
+        for method in [*order, *filter(None, [scenario.reference])]:
+            entries = [column.get(method) for column in columns]
+            if not any(entries):
+                continue
+            for place, entry in enumerate(entries):
+                if entry and entry.leads:
+                    strong.add((len(rows), len(lead) + place))
+            name = metric.name if len(rows) == first else ""
+            texts = [_cell(entry, metric, scenario.exact) for entry in entries]
+            rows.append([name, method][-len(lead) :] + texts)
+    *above, header = _headings(scenario.cases)
+    aims = "; ".join(f"{each.name} ({cells.aim(each)})" for each in metrics)
+    notes = _notes(scenario, metrics, rows, mark)
+    above = [[""] * len(lead) + each for each in above]
+    return Table(f"{scenario.name}: {aims}", lead + header, rows, notes, len(lead), strong, above)
+
+
+def _by_method(
+    scenario: ScenarioResult, case: CaseResult, metric: MetricInfo, board_of: BoardOf
+) -> dict[str, Entry]:
+    entries = [*board_of(scenario, case, metric).entries, reference_entry(scenario, case, metric)]
+    return {each.method: each for each in entries if each}
+
+
+def _cell(entry: Entry | None, metric: MetricInfo, exact: bool) -> str:
+    if entry is None:
+        return "–"
+    text = cells.value(entry, metric, exact)
+    problems = cells.problems(entry)
+    return f"{text} ({problems})" if text and problems else text or problems
+
+
+def _headings(cases: Sequence[CaseResult]) -> list[list[str]]:
+    """A row for each axis, the outermost first."""
+    axes = dict.fromkeys(key for case in cases for key in case.axes)
+    rows = [
+        [f"{key} = {axis_text(case.axes[key])}" if key in case.axes else "" for case in cases]
+        for key in axes
+    ]
+    return rows or [["value"] * len(cases)]
+
+
+def _notes(
+    scenario: ScenarioResult, metrics: Sequence[MetricInfo], rows: list[list[str]], mark: str
+) -> list[str]:
+    sentences = []
+    if not scenario.exact and not all(each.ends for each in metrics):
+        counts = {int(n) for case in scenario.cases for n in (case.status >= 0).sum(axis=1) if n}
+        span = " to ".join(f"{n:,}" for n in sorted({min(counts or [0]), max(counts or [0])}))
+        sentences.append(f"Means ± one Monte Carlo standard error, from {span} replications.")
+    sentences += [f"{x.name}: median [quartiles]; shares at the ends." for x in metrics if x.ends]
+    if any(each.ranks for each in metrics):
+        test = "within error bounds" if scenario.exact else "by paired 95% intervals"
+        sentences.append(f"{mark}: the best, and those tied with it {test}.")
+    if any(f" {cells.FRAGILE}" in text for row in rows for text in row[1:]):
+        sentences.append(cells.FRAGILE_NOTE)
+    if any(case.unfinished for case in scenario.cases):
+        sentences.append("The run is unfinished.")
+    return [" ".join(sentences)]
+
+
+def _for_pages(table: Table) -> list[Table]:
+    """The table in parts that fit across a page. Cases under one outer heading stay together."""
+    lines = [table.header, *table.rows]
+    widths = [COLUMN_GAP + max(map(len, column)) for column in zip(*lines, strict=True)]
+    room = PAGE_CHARACTERS - sum(widths[: table.left])
+    columns = range(table.left, len(widths))
+    outer = table.above[0] if table.above else table.header
+    groups = [list(each) for _, each in groupby(columns, key=lambda column: outer[column])]
+    if any(sum(widths[column] for column in group) > room for group in groups):
+        groups = [[column] for column in columns]
+    pages: list[list[int]] = []
+    for group in groups:
+        if pages and sum(widths[column] for column in pages[-1] + group) <= room:
+            pages[-1] += group
+        else:
+            pages.append(group)
+    parts = [_with_columns(table, [*range(table.left), *page]) for page in pages]
+    for part in parts[1:]:
+        part.title += ", continued"
+    parts[-1].notes = table.notes
+    return parts
+
+
+def _with_columns(table: Table, columns: list[int]) -> Table:
+    def kept(row: Sequence[str]) -> list[str]:
+        return [row[column] for column in columns]
+
+    return replace(
+        table,
+        header=kept(table.header),
+        rows=[kept(row) for row in table.rows],
+        notes=[],
+        strong={(row, columns.index(x)) for row, x in table.strong if x in columns},
+        above=[kept(row) for row in table.above],
+    )
+
+
+def wide_records(scenario: ScenarioResult, metrics: Sequence[MetricInfo]) -> list[Record]:
+    found: list[Record] = []
+    for metric in metrics:
+        boards = [board(scenario, case, metric) for case in scenario.cases]
+        own = {
+            x: {"scenario": scenario.name, "metric": metric.name, "method": x}
+            for x in overall_order(boards)
+        }
+        for case, ranking in zip(scenario.cases, boards, strict=True):
+            prefix = f"{case.title}: " if case.title else ""
+            for entry in ranking.entries:
+                record: Record = own[entry.method]
+                record |= summary_columns(entry, metric, prefix)
+                record[prefix + "best"] = entry.leads
+                record[prefix + "problems"] = cells.problems(entry)
+        found += own.values()
+    return found
+
+
+def render_wide(scenarios: Sequence[ScenarioResult], names: Sequence[str], style: str) -> str:
+    """Without the `names` of metrics, all that each scenario recorded."""
+    pairs = [(each, metrics_of(each, names or list(each.metrics))) for each in scenarios]
+    if style in RECORD_FORMATS:
+        return RECORD_FORMATS[style]([record for each in pairs for record in wide_records(*each)])
+    tables = [wide_table(*each, mark=MARK if style == "table" else "Bold") for each in pairs]
+    if style == "latex":
+        tables = [part for table in tables for part in _for_pages(table)]
+    return "\n\n".join(table.render(style) for table in tables)

@@ -1,0 +1,118 @@
+import json
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+import predbench
+from commands import alphas, another_numpy, plugin, values
+
+FORMAT_1 = Path(__file__).parent / "data" / "format-1"
+
+
+def method(name, value="y.var()"):
+    return plugin(f"@selector('{name}')\ndef f(X, y, rng): return {value}", f"{name}.py")
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
+
+
+def test_two_environments_make_one_paired_leaderboard(run, cli, study, monkeypatch):
+    file = study(["kl_risk", "alpha"])
+    plugins = [method("anns"), method("bos", "rng.random()")]
+    expected = predbench.run(file, plugins=plugins, methods=["anns", "bos"])
+    run(file, plugins=plugins[0], methods="anns", out="ann/results")
+    another_numpy(monkeypatch)
+    run(file, plugins=plugins[1], methods="bos", out="bo/results")
+    for each in plugins:
+        Path(each).write_text("open('was-run', 'w')")
+    before = contents("ann") | contents("bo")
+
+    cli("merge", "ann/results", "bo/results", "--out", "both")
+    merged = predbench.load("both")
+    assert values(merged) == values(expected)
+    columns = ["method", "rank", "difference_se", "reference_value"]
+    assert merged.leaderboard()[columns].equals(expected.leaderboard()[columns])
+    assert merged.scenarios["study"].entrants["bos"].origin == "bos.py, merged from bo/results"
+    runs = json.loads(Path("both/run.json").read_text())["runs"]
+    assert (runs[1]["merged_from"], runs[1]["libraries"]["numpy"]) == ("bo/results", "99")
+    assert contents("ann") | contents("bo") == before
+    cli("replay", "both", "--method", "bos", code=2)
+    assert not Path("was-run").exists()
+
+    run(file, methods="mle", out="both")  # and it goes on as any folder does
+    assert values(predbench.load("both"), ["anns", "bos"]) == values(expected)
+
+
+@pytest.mark.parametrize(("old", "new"), [("seed = 1", "seed = 2"), ("omit = [1]", "omit = [2]")])
+def test_other_data_are_not_paired(run, study, old, new):
+    run(study(), methods="mle", out="a")
+    Path("study.toml").write_text(Path("study.toml").read_text().replace(old, new))
+    run("study.toml", methods="bayes", out="b")
+    merged = predbench.merge("a", "b")
+    assert {name: x.methods for name, x in merged.scenarios.items()} == {
+        "study": ["mle"],
+        "study (b)": ["bayes"],
+    }
+
+
+@pytest.mark.parametrize(
+    ("sd", "factor", "cause"),
+    [(2, 1, "their datasets differ"), (1, 2, "their values of size differ"), (1, 1, None)],
+)
+def test_one_scenario_file_with_other_code_behind_it(run, write, capsys, sd, factor, cause):
+    text = """
+        from predbench_selectors import Sample
+        # {2}
+        def noise():
+            return lambda rng: Sample(np.ones((5, 1)), rng.normal(0, {0}, 5))
+
+        @predbench.hookimpl
+        def predbench_processes():
+            return [predbench.Process("noise", "selector", noise)]
+
+        @predbench.hookimpl
+        def predbench_metrics():
+            return [predbench.Metric("size", "selector", lambda fit, _: {1} * abs(fit.mean[0]))]
+    """
+    write("s.toml", 'task = "selector"\nmetrics = ["size"]\ndata = { process = "noise" }')
+    run("s.toml", plugins=plugin(text.format(1, 1, "a")), methods=["mle", "bayes"], out="a")
+    run(
+        "s.toml", plugins=plugin(text.format(sd, factor, "b")), methods=["mle", "schedule"], out="b"
+    )
+    merged = predbench.merge("a", "b")
+    assert len(merged.scenarios) == (2 if cause else 1)
+    assert (cause or "") in capsys.readouterr().err
+
+
+def test_two_versions_stay_apart_and_one_is_not_doubled(run, study):
+    run(study(), plugins=method("mine", 2), methods=["mine", "loocv"], out="a")
+    longer = study(replications=30, n=(20, 30, 40), name="renamed/study.toml")
+    run(longer, plugins=method("mine", 3), methods=["mine", "loocv"], out="b")
+    merged = predbench.merge("a", "b", out="c", report=False)
+    assert set(merged.table.method) == {"mine (a)", "mine (b)", "loocv"}
+    assert (alphas(merged, "mine (a)"), alphas(merged, "mine (b)")) == ({2}, {3})
+    assert values(merged, ["loocv"]) == values(run.results, ["loocv"])
+    assert values(predbench.merge("c", "a"), ["loocv"]) == values(merged, ["loocv"])
+
+
+def test_a_run_of_format_1_merges_whole(run, write):
+    old = predbench.load(shutil.copytree(FORMAT_1, "old"))
+    run(write("linear.toml", old.scenarios["linear"].text), methods=["mle", "bayes"], out="new")
+    merged = predbench.merge("old", "new", out="both", report=False)
+    assert merged.scenarios["linear"].methods == ["unsteady", "mle", "bayes"]
+    assert values(old).items() < values(merged).items()
+
+
+def test_bad_arguments(run, cli, study):
+    for out in "ab":
+        run(study(replications=2), methods="mle", out=out)
+    for words, message in (
+        (["a", "./a", "--out", "c"], "two run folders or more"),
+        (["a", "b", "--out", "a"], "is one of the inputs"),
+        (["a", "absent", "--out", "c"], "absent: not a predbench run"),
+    ):
+        assert message in cli("merge", *words, code=2).stderr
+    assert not os.path.exists("c")

@@ -1,0 +1,167 @@
+"""From a sweep to a paper's table and figure."""
+
+import csv
+import io
+import json
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import predbench
+from commands import values
+
+SWEEP = """
+task = "selector"
+replications = 30
+metrics = ["kl_risk", "mse", "coverage", "alpha"]
+methods = ["bayes", "mle", { name = "schedule", grid = { gamma = [0.25, 0.5, 1] } }]
+data = { process = "linear", beta = [1.0, -0.5] }
+
+[grid]
+"noise.heteroskedastic" = [0, 0.5, 0.9]
+n = [10, 40, 400]
+"""
+LABELS = ["bayes", "mle", "schedule(gamma=0.25)", "schedule(gamma=0.5)", "schedule(gamma=1)"]
+
+
+@pytest.fixture(scope="module")
+def swept(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("paper")
+    (folder / "sweep.toml").write_text(SWEEP)
+    options = {"out": folder / "out", "report": False, "replications": 30}
+    predbench.run("sparse-misjudged", methods=["uniform", "e-grid"], **options)
+    predbench.run(folder / "sweep.toml", **options)
+    return predbench.load(folder / "out")
+
+
+def test_a_nested_key_gives_the_datasets_of_the_table_written_out(swept, write):
+    assert swept.scenarios["sweep"].methods == LABELS
+    plain = """
+        task = "selector"
+        replications = 30
+        metrics = ["kl_risk"]
+        methods = [{ name = "schedule", options = { gamma = 1 } }]
+        [data]
+        process = "linear"
+        beta = [1.0, -0.5]
+        n = 40
+        noise = { kind = "normal", heteroskedastic = 0.5 }
+    """
+    (expected,) = predbench.run(write("s.toml", plain)).scenarios["s"].cases
+    case = swept.scenarios["sweep"].cases[4]
+    assert case.axes == {"noise.heteroskedastic": 0.5, "n": 40}
+    np.testing.assert_array_equal(
+        case.of(LABELS[-1], "kl_risk"), expected.of("schedule", "kl_risk")
+    )
+
+
+def test_spellings_of_a_nested_key(write):
+    def run(data, grid):
+        text = f"""
+            task = "selector"
+            metrics = ["mse"]
+            data = {{ process = "linear", beta = [1.0], n = 9{data} }}
+            [grid]
+            {grid} = [4, 5]
+        """
+        return values(predbench.run(write("s.toml", text), methods="mle", replications=2))
+
+    assert run(', noise = "student"', "noise.df") == run(
+        ', noise = { kind = "student" }', '"noise.df"'
+    )
+    with pytest.raises(predbench.InputError, match=r"grid\.noise\.df: also set in"):
+        run(', noise = { kind = "student", df = 3 }', "noise.df")
+
+
+def test_the_wide_table_agrees_with_the_leaderboards(swept, cli):
+    words = ["leaderboard", swept.folder, "--scenario", "sweep", "--wide", "--format"]
+    both = ["--metric", "mse", "--metric", "coverage"]
+    rows = json.loads(cli(*words, "json", *both).stdout)
+    wide = {(row["metric"], row["method"]): row for row in rows}
+    board = swept.leaderboard(["mse", "coverage"], scenario="sweep")
+    assert len(wide) == 2 * 5
+    assert len(board) == 2 * 5 * 9
+    for row in board.to_dict("records"):
+        case = f"noise.heteroskedastic = {row['noise.heteroskedastic']:g}, n = {row['n']}: "
+        found = [wide[row["metric"], row["method"]][case + key] for key in ("mean", "se", "best")]
+        assert found == [row["mean"], row["se"], row["rank"] == 1]
+    leaders = (board["rank"] == 1).sum()
+    assert cli(*words, "table", *both).stdout.count(" *") == leaders + 1  # and the note
+    assert cli(*words, "markdown", *both).stdout.count("| **") == leaders
+    assert cli(*words, "latex", *both).stdout.count(r"& \textbf") == leaders
+    assert len(list(csv.DictReader(io.StringIO(cli(*words, "csv").stdout)))) == 4 * 5
+
+
+def test_no_format_drops_a_metric(swept, cli):
+    words = ["leaderboard", swept.folder, "--scenario", "sweep", "--format"]
+    first = next(csv.DictReader(io.StringIO(cli(*words, "csv").stdout)))
+    mse = swept.scenarios["sweep"].cases[0].of(first["method"], "mse")
+    assert (float(first["mse.mean"]), float(first["mse.se"])) == pytest.approx(
+        (mse.mean(), stats.sem(mse))
+    )
+    assert {"coverage.mean", "alpha.median", "alpha.share_high"} < first.keys()
+    assert cli(*words, "latex").stdout.count("mse & coverage & alpha") == 9
+    assert "did you mean 'sweep'" in cli(*words[:3], "swep", code=2).stderr
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs LaTeX")
+def test_the_latex_compiles_and_fits_the_page(swept, cli):
+    Path("tables.tex").write_text(
+        cli("leaderboard", swept.folder, "--wide", "--format", "latex").stdout
+    )
+    page = (
+        r"\documentclass{article}\usepackage{booktabs}\begin{document}\input{tables}\end{document}"
+    )
+    Path("paper.tex").write_text(page)
+    subprocess.run(["pdflatex", "-halt-on-error", "paper"], check=True, capture_output=True)
+    assert r"Overfull \hbox" not in Path("paper.log").read_text()
+
+
+def test_the_figure_draws_the_means_and_their_intervals(swept):
+    figure = swept.plot("sweep", "n", "mse", methods=["mle", "schedule"])
+    assert [axes.get_title() for axes in figure.axes] == [
+        f"noise.heteroskedastic = {each}" for each in (0, 0.5, 0.9)
+    ]
+    assert figure.get_figwidth() <= 3.5
+    lines = figure.axes[1].lines
+    assert len({(x.get_marker(), x._unscaled_dash_pattern.__repr__()) for x in lines}) == 4
+    samples = [case.of("mle", "mse") for case in swept.scenarios["sweep"].cases[3:6]]
+    expected = [(n, each.mean()) for n, each in zip((10, 40, 400), samples, strict=True)]
+    np.testing.assert_allclose(lines[0].get_xydata(), expected)
+    band = figure.axes[1].collections[0].get_paths()[0].vertices
+    at_40 = band[band[:, 0] == 40, 1]
+    interval = stats.ttest_1samp(samples[1], 0).confidence_interval()
+    assert (at_40.min(), at_40.max()) == pytest.approx(interval)
+
+
+def test_the_figure_along_a_methods_option(swept):
+    axes = swept.plot("sweep", "gamma", "mse", methods=["schedule", "mle"]).axes[0]
+    case = swept.scenarios["sweep"].cases[0]
+    swept_line, level = axes.lines
+    assert list(swept_line.get_xdata()) == [0.25, 0.5, 1]
+    assert list(swept_line.get_ydata()) == [case.of(each, "mse").mean() for each in LABELS[2:]]
+    assert set(level.get_ydata()) == {case.of("mle", "mse").mean()}
+
+
+def test_the_plot_command(swept, cli):
+    words = ["plot", swept.folder, "--scenario", "sweep", "--x"]
+    cli(*words, "noise.heteroskedastic", "--metric", "alpha", "--out", "f.pdf")
+    assert b"/Type3" not in Path("f.pdf").read_bytes()
+    assert "did you mean 'gamma'" in cli(*words, "gama", "--out", "f.pdf", code=2).stderr
+    assert "an ending such as" in cli(*words, "n", "--out", "figure", code=2).stderr
+    assert "absent/f.pdf" in cli(*words, "n", "--out", "absent/f.pdf", code=2).stderr
+
+
+def test_a_run_of_several_scenarios_prints_the_answer_first(cli, study):
+    files = [study(), study(["kl_risk"], name="other.toml")]
+    lines = cli(
+        "run", *files, "--method", "mle", "--method", "bayes", "--no-report"
+    ).stdout.splitlines()
+    assert lines[0] == "Standings"
+    assert [line.split()[0] for line in lines[-4:-2]] == ["study", "other"]
+    assert lines[-1].startswith("For more: predbench leaderboard results --scenario")
+    assert len(lines) < 16
