@@ -85,7 +85,7 @@ def _latex(table: Table) -> str:
     """It needs the package booktabs. It is no float: LaTeX holds only a few dozen of those."""
     columns = "l" * table.left + "r" * (len(table.header) - table.left)
     lines = [
-        r"\begin{center}\scriptsize",
+        r"\begin{center}\scriptsize\setlength{\tabcolsep}{3pt}",
         rf"\textbf{{{latex_text(table.title)}}}\par\nopagebreak\smallskip",
         rf"\begin{{tabular}}{{{columns[: len(table.header)]}}}",
         r"\toprule",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import math
+import re
 import textwrap
 from collections.abc import Sequence
 from pathlib import Path
@@ -201,7 +202,8 @@ def _draw(panels: dict[str, Panel], x: str, metric: MetricInfo, reference: str |
             axes.axhline(metric.target, **Style.guide(1))
         _scale(axes, panel, metric)
         axis.label(axes)
-        axes.set_title(textwrap.fill(title, int(CHARACTERS_AN_INCH * WIDTH / columns)))
+        is_long = len(title) > CHARACTERS_AN_INCH * WIDTH / columns
+        axes.set_title(re.sub(r", (?=[\w.]+ = )", "\n", title) if is_long else title)
         axes.set_xlabel(x if place >= len(panels) - columns else "")
     for unused in grid[len(panels) :]:
         unused.remove()

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
-from itertools import groupby
 
 from ..contracts.axes import axis_text
 from ..contracts.record_formats import RECORD_FORMATS
@@ -14,10 +12,8 @@ from ..ranking.cases import BoardOf, board, overall_order, reference_entry
 from ..ranking.summaries import Entry
 from . import cells
 from .choosing import metrics_of
+from .paging import for_pages
 from .records import Record, summary_columns
-
-PAGE_CHARACTERS = 92  # of small type, across the text of LaTeX's article class
-COLUMN_GAP = 3
 
 
 def wide_table(
@@ -83,7 +79,7 @@ def _notes(
     if not scenario.exact and not all(each.ends for each in metrics):
         counts = {int(n) for case in scenario.cases for n in (case.status >= 0).sum(axis=1) if n}
         span = " to ".join(f"{n:,}" for n in sorted({min(counts or [0]), max(counts or [0])}))
-        sentences.append(f"Means ± one Monte Carlo standard error, from {span} replications.")
+        sentences.append(f"Means of {span} replications, with their Monte Carlo standard errors.")
     sentences += [f"{x.name}: median [quartiles]; shares at the ends." for x in metrics if x.ends]
     if any(each.ranks for each in metrics):
         test = "within error bounds" if scenario.exact else "by paired 95% intervals"
@@ -93,43 +89,6 @@ def _notes(
     if any(case.unfinished for case in scenario.cases):
         sentences.append("The run is unfinished.")
     return [" ".join(sentences)]
-
-
-def _for_pages(table: Table) -> list[Table]:
-    """The table in parts that fit across a page. Cases under one outer heading stay together."""
-    lines = [table.header, *table.rows]
-    widths = [COLUMN_GAP + max(map(len, column)) for column in zip(*lines, strict=True)]
-    room = PAGE_CHARACTERS - sum(widths[: table.left])
-    columns = range(table.left, len(widths))
-    outer = table.above[0] if table.above else table.header
-    groups = [list(each) for _, each in groupby(columns, key=lambda column: outer[column])]
-    if any(sum(widths[column] for column in group) > room for group in groups):
-        groups = [[column] for column in columns]
-    pages: list[list[int]] = []
-    for group in groups:
-        if pages and sum(widths[column] for column in pages[-1] + group) <= room:
-            pages[-1] += group
-        else:
-            pages.append(group)
-    parts = [_with_columns(table, [*range(table.left), *page]) for page in pages]
-    for part in parts[1:]:
-        part.title += ", continued"
-    parts[-1].notes = table.notes
-    return parts
-
-
-def _with_columns(table: Table, columns: list[int]) -> Table:
-    def kept(row: Sequence[str]) -> list[str]:
-        return [row[column] for column in columns]
-
-    return replace(
-        table,
-        header=kept(table.header),
-        rows=[kept(row) for row in table.rows],
-        notes=[],
-        strong={(row, columns.index(x)) for row, x in table.strong if x in columns},
-        above=[kept(row) for row in table.above],
-    )
 
 
 def wide_records(scenario: ScenarioResult, metrics: Sequence[MetricInfo]) -> list[Record]:
@@ -156,7 +115,9 @@ def render_wide(scenarios: Sequence[ScenarioResult], names: Sequence[str], style
     pairs = [(each, metrics_of(each, names or list(each.metrics))) for each in scenarios]
     if style in RECORD_FORMATS:
         return RECORD_FORMATS[style]([record for each in pairs for record in wide_records(*each)])
-    tables = [wide_table(*each, mark=MARK if style == "table" else "Bold") for each in pairs]
     if style == "latex":
-        tables = [part for table in tables for part in _for_pages(table)]
+        whole = [wide_table(scenario, [metric]) for scenario, own in pairs for metric in own]
+        tables = [part for table in whole for part in for_pages(table)]
+    else:
+        tables = [wide_table(*each, mark=MARK if style == "table" else "Bold") for each in pairs]
     return "\n\n".join(table.render(style) for table in tables)
