@@ -12,8 +12,9 @@ from predbench import InputError, Sheet, read_table
 
 from .coding import LOGICAL_LEVELS, columns_of, matrix_of
 from .formula import Formula
+from .functions import FACTORS
 from .layout import Layout, check_size
-from .syntax import Node
+from .syntax import Call, Constant, Node
 from .variables import Evaluator, Learnt, Values
 
 _LARGEST = 1e50  # so that sums of squares of products stay finite
@@ -62,6 +63,7 @@ class Design:
         self._offsets = terms.offsets
         self._learnt = Learnt()
 
+        sheet.expect_numbers(_quantities([response, *self._variables, *self._offsets]))
         evaluator = Evaluator(sheet, self._learnt)
         values = {each: evaluator.values(each) for each in (response, *self._variables)}
         values |= {each: evaluator.numbers(each) for each in self._offsets}
@@ -88,7 +90,10 @@ class Design:
         self.layout = self._layout(sheet)
 
         self.columns_read = _how_read(values, evaluator)
-        self.notes = list(sheet.notes)
+        self.notes = sheet.notes
+        for name in dict.fromkeys(name for each in terms.variables for name in each.columns):
+            if name not in evaluator.columns and not sheet.filled(name)[kept].all():
+                self.notes.append(f"Unlike in R, rows are kept that lack the removed {name}.")
         for variable, levels in self._levels.items():
             if len(levels) == 1:
                 self.notes.append(f"{variable.text} is '{levels[0]}' in every row that is used.")
@@ -142,6 +147,21 @@ class Design:
                 found = found.set_categories(levels)
             values[variable] = found
         return values
+
+
+def _quantities(variables: list[Node]) -> list[str]:
+    """The columns that may be used as numbers: not those in factor(), nor beside quoted text."""
+    names = []
+    for variable in variables:
+        if not any(map(_takes_labels, variable.walk())):
+            names += variable.columns
+    return names
+
+
+def _takes_labels(node: Node) -> bool:
+    if isinstance(node, Call):
+        return node.function in FACTORS
+    return isinstance(node, Constant) and isinstance(node.value, str)
 
 
 def _on_rows(kept: np.ndarray, variable: Node, values: Values, evaluator: Evaluator) -> Values:

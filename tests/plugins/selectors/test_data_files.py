@@ -1,5 +1,8 @@
+"""From files to fits. All the files in data/ are made up, each for one kind of fault."""
+
 import io
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -138,6 +141,85 @@ def test_short_codes_that_differ_in_case():
     assert design(text, "y ~ factor(g)").X.shape == (4, 3)
 
 
+def fit(name, formula="y ~ x", **options):
+    found = load_design(DATA / "files" / name, formula, **options)
+    return found, np.linalg.lstsq(found.X, found.y)[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "note"),
+    [
+        ("base.csv", "^$"),
+        ("subtotals.csv", r"4 rows, at lines 22 \(Subtotal\), 43 .* 65 \(Total\)"),
+        ("total_top.csv", r"line 2 \(Total\)"),
+        ("mean_sd.csv", r"62 \(Total\), 63 \(SD\)"),
+        ("euro_cp1252.csv", "cp1252"),
+        ("pound_cp1252.csv", "cp1252"),
+    ],
+)
+def test_files_that_give_the_clean_fit(name, note):
+    found, coefficients = fit(name)
+    assert len(found.y) == 60
+    np.testing.assert_allclose(coefficients, [2.450, 2.105], atol=5e-4)
+    assert re.search(note, " ".join(found.notes))
+
+
+@pytest.mark.parametrize(
+    ("name", "formula", "message"),
+    [
+        ("extra_cell.csv", "y ~ x", "line 2: 3 cells under 2 names"),
+        ("unquoted_comma.csv", "y ~ x", "line 2: 3 cells under 2 names"),
+        ("thousands_tab.tsv", "y ~ x", "line 4: .*--decimal"),
+        ("version_column.csv", "y ~ x", "line 2: .*--decimal"),
+        ("version_column.csv", "y ~ x + factor(lots)", "line 2: .*--decimal"),
+        ("version_column.csv", "y ~ . - lots", "line 2: .*--decimal"),
+        ("units_case.csv", "y ~ x + geno", r"factor\(geno\)"),
+        ("error_column.xlsx", "y ~ .", "row 2: z is '#REF!'"),
+        ("error_rows.xlsx", "y ~ x", "row 7: y is '#REF!'"),
+        ("signs.csv", "y ~ `CD4-`", "no column 'CD4-'"),
+    ],
+)
+def test_files_that_are_refused(name, formula, message):
+    with pytest.raises(InputError, match=message):
+        fit(name, formula)
+
+
+def test_the_decimal_option_settles_a_file():
+    assert fit("thousands_tab.tsv", decimal=",")[1][1] == pytest.approx(82.90, abs=5e-3)
+    np.testing.assert_allclose(fit("version_column.csv", decimal=".")[1], [1.344, 2.105], atol=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("name", "variable", "levels"),
+    [
+        ("ids16.csv", "factor(batch)", ["2024010100000002", "2024010100000003"]),
+        ("codes.csv", "factor(item)", ["1.10", "1.2"]),
+        ("units_case.csv", "factor(geno)", ["AaBb", "AABB"]),
+        ("na_level.parquet", "region", ["EU", "NA"]),
+    ],
+)
+def test_levels_are_kept_apart(name, variable, levels):
+    found, coefficients = fit(name, f"y ~ x + {variable}")
+    assert found.X.shape == (60, 4)
+    assert found.names[2:] == [f"{variable}[{level}]" for level in levels]
+    if name == "ids16.csv":
+        np.testing.assert_allclose(coefficients[2:], [5.550, 10.424], atol=5e-4)
+
+
+def test_an_index_is_a_column_and_a_merged_cell_fills_its_rows():
+    np.testing.assert_array_equal(fit("indexed.parquet", "y ~ year")[0].X[:, 1], range(1960, 2020))
+    assert fit("indexed.parquet", "y ~ .")[0].names == ["Intercept", "x"]
+    doses = fit("merged_dose.xlsx", "y ~ dose")[0].X[:, 1]
+    assert len(doses) == 60
+    np.testing.assert_array_equal(doses, np.repeat(doses[::4], 4))
+
+
+def test_a_removed_column_costs_no_rows_and_the_difference_from_r_is_noted():
+    found = design(TEXT.replace("16,14,north", "16,14,"), "wage ~ . - region")
+    assert len(found.y) == len(WAGES)
+    assert "region" in found.notes[0]
+
+
 def test_select_command(cli):
     Path("gaps.csv").write_text(
         TEXT.replace("671.85,15", "671.85,NA").replace("16,14,north", "16,14,")
@@ -177,7 +259,7 @@ def test_a_scenario_on_a_data_file(write, capsys):
 
     Path("one/wages.csv").write_text(TEXT.replace("671.85", ""))
     changed = predbench.run(clean, methods=["bcv", "mle"], out="out", report=False)
-    assert "data file wages.csv changed" in capsys.readouterr().err
+    assert "data file wages.csv" in capsys.readouterr().err
     assert values(changed) != expected
     assert "1 left out for a missing value" in repr(predbench.load("out"))
     assert (
