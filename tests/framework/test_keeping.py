@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import predbench
@@ -55,6 +56,24 @@ def test_a_new_numpy_keeps_a_co_authors_method(run, study, co_authored, monkeypa
         stored = predbench.load("out")
         assert values(stored, ["theirs"]) == co_authored
         assert stored.leaderboard()["rank"].notna().sum() == 2 * 3
+
+
+def test_a_short_run_under_a_new_numpy_keeps_the_long_ones_values(run, study, monkeypatch):
+    run(study(["mse"]), methods="loocv")
+    long = values(run.results)
+    another_numpy(monkeypatch)
+    run(study(), methods="loocv", replications=3)
+    assert values(predbench.load("out")) == long | values(run.results)
+
+
+def test_a_release_that_changes_a_method_is_never_pooled_with_the_last(run, study, monkeypatch):
+    files = [study(), study(name="other.toml", n=[40])]
+    mine = selector("mine")(lambda X, y: np.float64(1 + os.path.exists("upgraded")))
+    run(*files, methods=mine)
+    Path("upgraded").touch()
+    another_numpy(monkeypatch)
+    run(files[0], methods=mine, replications=3)
+    assert alphas(predbench.load("out"), "mine") == {2}
 
 
 EXTRAS = """

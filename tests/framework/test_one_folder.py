@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from hypothesis import settings
+from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, rule, run_state_machine_as_test
 
@@ -117,5 +117,6 @@ class OneFolder(RuleBasedStateMachine):
 def test_a_folder_shows_all_that_is_valid_and_nothing_else():
     examples = int(os.environ.get("FOLDER_EXAMPLES", 4))
     run_state_machine_as_test(
-        OneFolder, settings=settings(max_examples=examples, stateful_step_count=16)
+        OneFolder,
+        settings=settings(max_examples=examples, stateful_step_count=16, phases=[Phase.generate]),
     )

@@ -104,7 +104,7 @@ def _find(
     shown = cases[case - 1].shown
     if label not in shown:
         raise InputError(f"{scenario} has no method '{label}'; {suggestion(label, shown)}")
-    count = record.blocks[shown[label].block].replications
+    count = max(record.blocks[each.block].replications for each in shown[label].layers)
     if not 0 <= replication < count:
         raise InputError(f"that case has the replications 0 to {count - 1}")
     return record, cases[case - 1]

@@ -128,7 +128,8 @@ class _Joined:
             version = method.version
             options = method.options_digest
         found = new_id()
-        metrics = {name: self.columns[name] for name in shown.metrics if name in self.columns}
+        names = [name for layer in shown.layers for name in layer.metrics]
+        metrics = {name: self.columns[name] for name in names if name in self.columns}
         self.record.blocks[found] = replace(
             block,
             label=new_label,
@@ -136,10 +137,12 @@ class _Joined:
             method=version,
             options=options,
             metrics={column: name for name, column in metrics.items()},
+            replications=max(part.record.blocks[x.block].replications for x in shown.layers),
+            extents={},
             merged_from=run,
         )
         case.shown[new_label] = Shown(found, metrics)
-        self.origins[part][shown.block] = (found, shown)
+        self.origins[part] |= {layer.block: (found, layer) for layer in shown.layers}
 
 
 def _view(group: Sequence[Part], out: RunFolder) -> View:

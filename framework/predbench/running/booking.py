@@ -68,6 +68,7 @@ class Booking:
         self.record.origin = origin_of(plan.scenario, self.folder)
         for entrant in self.entrants[: len(self.labels)]:
             self.record.methods[entrant.label] = self._described(entrant, registry)
+        self.replaced: dict[tuple[str, str], str] = {}  # the block shown before, by case and label
         self._open_blocks()
         self._parcels: list[Parcel] = []
 
@@ -148,12 +149,12 @@ class Booking:
                 count = self.plan.scenario.replications_of(planned.case)
                 if shown := earlier.get(case.key, {}).get(entrant.label):
                     old = self.record.blocks[shown.block]
+                    self.replaced[case.key, entrant.label] = shown.block
                     if cause := self._cause(old, shown, block):
                         stale[cause][entrant.label] = None
                     if entrant.label in self.labels[len(self.plan.labels) :]:
                         count = old.asked
-                block.metrics = block.metrics | {v: name for name, v in self.metrics.items()}
-                ask(block, count)
+                self.ask(found, count)
                 case.shown[entrant.label] = Shown(found, self.metrics)
         for cause, labels in stale.items():
             is_all = len(labels) > 1 and labels.keys() == {each.label for each in self.entrants}
@@ -161,6 +162,24 @@ class Booking:
             log.info("%s: recomputing %s: %s changed", self.name, named, cause)
         if earlier and not any(case.key in earlier for case in self.view.cases):
             log.info("%s: computing every method: the data's parameters changed", self.name)
+
+    def ask(self, found: str, replications: int) -> None:
+        """Have so many replications of a block evaluated, with this run's metrics."""
+        block = self.record.blocks[found]
+        extents = {
+            column: block.extents.get(column, block.replications) for column in block.metrics
+        }
+        for column in self.metrics.values():
+            extents[column] = max(extents.get(column, 0), replications)
+        others = {
+            column: name
+            for column, name in block.metrics.items()
+            if column not in self.metrics.values()
+        }
+        block.metrics = others | {column: name for name, column in self.metrics.items()}
+        block.asked = replications
+        block.replications = max(block.replications, replications)
+        block.extents = {column: n for column, n in extents.items() if n < block.replications}
 
     def _block(self, case: CaseView, entrant: Entrant, candidates: list[str]) -> str:
         wanted = (case.context, self.methods.get(entrant.label, ""), entrant.options)
@@ -204,11 +223,6 @@ class Booking:
         case = case_parcel(plan.scenario.task, planned.case.source, plan.scenario.metrics, watches)
         token = f"{self.name} {place}"
         return Payload(token, planned.case.seed, case, self._parcels, len(self.metrics))
-
-
-def ask(block: Block, replications: int) -> None:
-    block.asked = replications
-    block.replications = max(block.replications, replications)
 
 
 def blocks_by_place(record: ScenarioRecord) -> dict[tuple[str, str], list[str]]:

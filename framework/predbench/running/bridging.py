@@ -12,13 +12,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-import numpy as np
-
-from ..contracts.statuses import MISSING
+from ..contracts.signatures import agree
 from ..store.evidence import Evidence, weigh
-from ..store.gathering import Stored, Wanted, gather
+from ..store.gathering import Stored, gather
 from ..store.manifest import Context, Shown
-from ..store.reading import gather_view
+from ..store.reading import gather_view, line_of
 from .booking import Booking, blocks_by_place
 
 
@@ -35,8 +33,8 @@ class _Generation(NamedTuple):
     columns: tuple[tuple[str, str], ...]  # each metric's name and id
 
 
-def bridge(booking: Booking, stranded: list[Stranded]) -> Iterator[tuple[Stranded, Shown, int]]:
-    """The stranded blocks that can be shown, each with how and with its number of rows."""
+def bridge(booking: Booking, stranded: list[Stranded]) -> Iterator[tuple[Stranded, Shown]]:
+    """The stranded blocks that can be shown, each with its metrics that are current."""
     record = booking.record
     generations: dict[_Generation, list[Stranded]] = defaultdict(list)
     for each in stranded:
@@ -51,7 +49,7 @@ def bridge(booking: Booking, stranded: list[Stranded]) -> Iterator[tuple[Strande
 
 def _bridge(
     booking: Booking, generation: _Generation, members: list[Stranded], today: list[Stored]
-) -> Iterator[tuple[Stranded, Shown, int]]:
+) -> Iterator[tuple[Stranded, Shown]]:
     record = booking.record
     columns = dict(generation.columns)
     by_place = blocks_by_place(record)
@@ -66,8 +64,7 @@ def _bridge(
         peers = [each for each in peers if record.blocks[each].context == block.context]
         groups[key] = list(dict.fromkeys([*groups.get(key, []), *peers, found]))
     wanted = [
-        [Wanted(each, record.blocks[each].replications, columns) for each in group]
-        for group in groups.values()
+        [line_of(record, Shown(each, columns)) for each in group] for group in groups.values()
     ]
     earlier = dict(
         zip(groups, gather(booking.folder.rows_of(record), wanted, [*columns]), strict=True)
@@ -82,10 +79,9 @@ def _bridge(
     for member in members:
         key = (member.place, str(record.blocks[member.block].context.data))
         valid = _valid(booking, member.place, contexts[key], columns, evidence[key]) - refuted
-        status = earlier[key].status[groups[key].index(member.block)]
         if valid or (not booking.metrics and evidence[key].same_data):
             shown = Shown(member.block, {name: columns[name] for name in columns if name in valid})
-            yield member, shown, int(np.sum(status != MISSING))
+            yield member, shown
 
 
 def _valid(
@@ -109,3 +105,24 @@ def _valid(
         if is_unchanged or evidence.confirms(name, is_rewritten):
             valid.add(name)
     return valid
+
+
+def agreeing(booking: Booking, stacks: list[list[Shown]]) -> list[list[Shown]]:
+    """Each stack of one method's blocks, without those that differ from its first.
+
+    If their fits differ, a library's release has changed the method, and the earlier version is
+    outdated in every scenario.
+    """
+    record = booking.record
+    groups = [[line_of(record, each) for each in stack] for stack in stacks]
+    stored = gather(booking.folder.rows_of(record), groups, list(booking.metrics))
+    found = []
+    for stack, rows in zip(stacks, stored, strict=True):
+        pairs = [(0, row) for row in range(1, len(stack))]
+        differing = weigh(rows, rows, pairs, booking.view.exact).differing
+        found.append([each for row, each in enumerate(stack) if row not in differing])
+        versions = [record.blocks[each.block].method for each in stack]
+        for row in differing:
+            if versions[row] != versions[0] and agree(rows.fits[0], rows.fits[row]) is False:
+                booking.versions.records[versions[row]].outdated = True
+    return found

@@ -98,11 +98,11 @@ class Completion:
         self._show(with_rows=False)
 
     def _show(self, with_rows: bool) -> None:
-        booked = {booking.name: booking for booking in self.bookings}
+        for booking in self.bookings:
+            showing.show_booked(booking, self.at_hand, with_rows)
+        booked = {booking.name for booking in self.bookings}
         for name, record in self.folder.manifest.scenarios.items():
-            if name in booked:
-                showing.show_booked(booked[name], self.at_hand, with_rows)
-            else:
+            if name not in booked:
                 showing.show_other(record, self.at_hand)
         self._note_libraries()
 

@@ -9,7 +9,7 @@ from ..contracts.limits import MAX_EVALUATIONS
 from ..contracts.logs import log
 from ..contracts.results import ScenarioResult
 from ..ranking.cases import largest_paired_se
-from .booking import Booking, ask
+from .booking import Booking
 
 MARGIN = 1.1  # on the replications that seem to be needed, to save a further round
 MAX_GROWTH = 10  # in one round, since an early standard error is itself uncertain
@@ -37,7 +37,7 @@ class Precision:
                     excess = min(se / self.target, MAX_GROWTH)
                     count = math.ceil(min(have * min(MARGIN * excess**2, MAX_GROWTH), most))
                     for shown in booking.view.cases[place].shown.values():
-                        ask(booking.record.blocks[shown.block], count)
+                        booking.ask(shown.block, count)
                     extended = True
                 elif se > self.target:
                     capped.append((", ".join(filter(None, [result.name, case.title])), se, have))

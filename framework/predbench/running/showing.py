@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
 from ..caching.packages import BUILT_IN
 from ..contracts.logs import log
 from ..store.editions import same_code
-from ..store.manifest import Block, CaseView, ScenarioRecord, Shown, View
+from ..store.manifest import CaseView, ScenarioRecord, Shown, View
 from .at_hand import AtHand
 from .booking import Booking, blocks_by_place
-from .bridging import Stranded, bridge
+from .bridging import Stranded, agreeing, bridge
 from .plan import SEED, Entrant, Plan
 
-GENERATIONS = 2  # of a method's earlier blocks that are tried, for one case
+GENERATIONS = 3  # of a method's earlier blocks that are tried, for one case
 
 
 def due_for_refresh(plan: Plan, record: ScenarioRecord | None, at_hand: AtHand) -> list[Entrant]:
@@ -67,17 +67,38 @@ def show_booked(booking: Booking, at_hand: AtHand, with_rows: bool) -> None:
         for label, version in current.items():
             candidates = list(_eligible(record, blocks[case.key, label], version, at_hand))
             kept = before.shown.get(label) if before and is_unchanged else None
-            if label not in case.shown and (shown := _ready(record, case, view, candidates, kept)):
+            if shown := _ready(record, case, view, candidates, kept, case.shown.get(label)):
                 case.shown[label] = shown
             promising = [each for each in candidates if _adds(record, each, case, label, view)]
-            stranded += [Stranded(place, each) for each in promising[:GENERATIONS]]
+            replaced = booking.replaced.get((case.key, label))
+            if replaced in candidates and record.blocks[replaced].method != version:
+                promising.insert(0, replaced)  # to see whether a library has changed the method
+            stranded += [Stranded(place, x) for x in list(dict.fromkeys(promising))[:GENERATIONS]]
         cases.append(case)
     if with_rows and stranded:
-        for each, shown, count in bridge(booking, stranded):
-            label = record.blocks[each.block].label
-            if _is_fuller(record, shown, count, cases[each.place].shown.get(label)):
-                cases[each.place].shown[label] = shown
+        _add_bridged(booking, cases, stranded)
     record.view = replace(view, cases=cases)
+
+
+def _add_bridged(booking: Booking, cases: list[CaseView], stranded: list[Stranded]) -> None:
+    record = booking.record
+    valid = dict(bridge(booking, stranded))
+    stacks: dict[tuple[int, str], list[Shown]] = {}
+    for each in filter(valid.__contains__, stranded):
+        label = record.blocks[each.block].label
+        ready = cases[each.place].shown.get(label)
+        stack = stacks.setdefault((each.place, label), [])
+        if ready and not stack:
+            stack += [Shown(layer.block, layer.metrics) for layer in ready.layers]
+        same = [place for place, layer in enumerate(stack) if layer.block == each.block]
+        if same:
+            stack[same[0]] = Shown(each.block, valid[each].metrics | stack[same[0]].metrics)
+        else:
+            stack.append(valid[each])
+    for (place, label), stack in zip(stacks, agreeing(booking, list(stacks.values())), strict=True):
+        first, *others = stack
+        useful = [x for x in others if _exceeds(record, x.block, x.metrics, [first])]
+        cases[place].shown[label] = replace(first, earlier=useful)
 
 
 def show_other(record: ScenarioRecord, at_hand: AtHand) -> None:
@@ -145,37 +166,57 @@ def _eligible(
 
 
 def _ready(
-    record: ScenarioRecord, case: CaseView, view: View, candidates: list[str], kept: Shown | None
+    record: ScenarioRecord,
+    case: CaseView,
+    view: View,
+    candidates: list[str],
+    kept: Shown | None,
+    booked: Shown | None = None,
 ) -> Shown | None:
     """What can be shown without a look at the rows: what was, or what is of this very context."""
+    if kept and kept.block in candidates and (not booked or booked.block == kept.block):
+        earlier = [each for each in kept.earlier if each.block in candidates]
+        return Shown(kept.block, (booked or kept).metrics, earlier)
+    if booked:
+        return booked
     columns = _columns(view)
-    options = [kept] if kept and kept.block in candidates else []
     for each in candidates:
         block = record.blocks[each]
         held = {name: column for name, column in columns.items() if column in block.metrics}
         if block.context == case.context and (held or not columns):
-            options.append(Shown(each, held))
-    return max(options, key=lambda each: _worth(record, each), default=None)
+            return Shown(each, held)
+    return None
 
 
 def _columns(view: View) -> dict[str, str]:
     return {metric.name: metric.version for metric in view.metrics if metric.version}
 
 
-def _worth(record: ScenarioRecord, shown: Shown) -> tuple[int, int]:
-    return len(shown.metrics), record.blocks[shown.block].replications
-
-
 def _adds(record: ScenarioRecord, found: str, case: CaseView, label: str, view: View) -> bool:
     """Whether a block would show more than is shown, if its rows prove to be current."""
-    block: Block = record.blocks[found]
+    block = record.blocks[found]
     if block.context.data.get(SEED) != case.context.data.get(SEED):
         return False
     if label not in case.shown:
         return True
     names = _columns(view).keys() & set(block.metrics.values())
-    return (len(names), block.replications) > _worth(record, case.shown[label])
+    return _exceeds(record, found, names, case.shown[label].layers)
 
 
-def _is_fuller(record: ScenarioRecord, shown: Shown, count: int, other: Shown | None) -> bool:
-    return other is None or (len(shown.metrics), count) > _worth(record, other)
+def _exceeds(record: ScenarioRecord, found: str, names: Iterable[str], layers: list[Shown]) -> bool:
+    """Whether a block has more replications of any of those metrics than the layers do."""
+    for name in names:
+        held = [_extent(record, each.block, name) for each in layers if name in each.metrics]
+        if _extent(record, found, name) > max(held, default=0):
+            return True
+    return False
+
+
+def _extent(record: ScenarioRecord, found: str, metric: str) -> int:
+    block = record.blocks[found]
+    counts = [
+        block.extents.get(x, block.replications)
+        for x in block.metrics
+        if block.metrics[x] == metric
+    ]
+    return counts[-1]

@@ -112,5 +112,5 @@ def _check(name: str, record: ScenarioRecord) -> None:
     for case in view.cases:
         for label, shown in case.shown.items():
             is_known = label in record.methods or label == view.reference
-            if not is_known or shown.block not in record.blocks:
+            if not is_known or any(each.block not in record.blocks for each in shown.layers):
                 raise ValueError(f"the scenario {name} lacks the record of {label}")

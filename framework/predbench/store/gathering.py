@@ -20,9 +20,12 @@ class Wanted(NamedTuple):
     metrics: Mapping[str, str]  # the id of the column for each name
 
 
+Line = Sequence[Wanted]  # blocks that share one row of the result
+
+
 @dataclass
 class Stored:
-    """A row for each block that was wanted, and a column for each replication."""
+    """A row for each line that was wanted, and a column for each replication."""
 
     status: np.ndarray
     message: np.ndarray  # positions in `texts`
@@ -43,7 +46,7 @@ class Stored:
 
 def gather(
     folder: Path,
-    groups: Sequence[Sequence[Wanted | None]],
+    groups: Sequence[Sequence[Line]],
     metrics: Sequence[str],
     errors: bool = False,
 ) -> list[Stored]:
@@ -55,21 +58,23 @@ def gather(
 
 
 class _Gatherer:
-    """All groups share flat arrays. A *line* is one block's place in one group."""
+    """All groups share flat arrays."""
 
     def __init__(
-        self, groups: Sequence[Sequence[Wanted | None]], metrics: Sequence[str], errors: bool
+        self, groups: Sequence[Sequence[Line]], metrics: Sequence[str], errors: bool
     ) -> None:
         self.shapes = [
-            (len(group), max((each.replications for each in group if each), default=0))
+            (len(group), max((each.replications for line in group for each in line), default=0))
             for group in groups
         ]
-        # A last line, of no length, takes the rows that nobody wants.
-        self.lines = [each for group in groups for each in group] + [None]
-        self.line_of = {each.block: line for line, each in enumerate(self.lines) if each}
         widths = [width for height, width in self.shapes for _ in range(height)]
         self.starts = np.cumsum([0, *widths])
-        self.limits = np.array([each.replications if each else 0 for each in self.lines])
+        lines = [line for group in groups for line in group]
+        blocks = [(number, each) for number, line in enumerate(lines) for each in line]
+        blocks.append((0, Wanted("", 0, {})))  # takes the rows that nobody wants
+        self.number_of = {each.block: number for number, (_, each) in enumerate(blocks)}
+        self.line_of = np.array([line for line, _ in blocks])
+        self.limits = np.array([each.replications for _, each in blocks])
 
         size = self.starts[-1]
         self.status = np.full(size, MISSING, np.int8)
@@ -79,29 +84,28 @@ class _Gatherer:
         self.values = {name: np.full(size, np.nan) for name in metrics}
         self.errors = {name: np.full(size, np.nan) for name in metrics if errors}
         self.recorded = {name: np.zeros(size, bool) for name in metrics}
-        self.signatures = {
-            kind: np.full((len(self.lines), PROBES), np.nan) for kind in ("dataset", "fit")
-        }
-        self.details = [""] * len(self.lines)
+        self.signatures = {x: np.full((len(lines), PROBES), np.nan) for x in ("dataset", "fit")}
+        self.details = [""] * len(lines)
 
-        self.users: dict[tuple[str, str], np.ndarray] = {}  # the lines of each metric's column
-        for line, each in enumerate(self.lines):
-            for name, column in each.metrics.items() if each else ():
-                if name in self.values:
-                    if (name, column) not in self.users:
-                        self.users[name, column] = np.zeros(len(self.lines), bool)
-                    self.users[name, column][line] = True
+        self.users: dict[tuple[str, str], np.ndarray] = {}  # the blocks of each metric's column
+        for number, (_, each) in enumerate(blocks):
+            for name in each.metrics.keys() & self.values.keys():
+                column = (name, each.metrics[name])
+                if column not in self.users:
+                    self.users[column] = np.zeros(len(blocks), bool)
+                self.users[column][number] = True
 
     def take(self, piece: shards.Columns) -> None:
-        unwanted = len(self.lines) - 1
+        unwanted = len(self.limits) - 1
         blocks: Coded = piece["block"]
-        own_lines = [self.line_of.get(each, unwanted) for each in blocks.texts]
-        line = np.take(own_lines, blocks.codes)
+        numbers = [self.number_of.get(each, unwanted) for each in blocks.texts]
+        block = np.take(numbers, blocks.codes)
         replication = piece["replication"]
-        keep = np.flatnonzero(replication < self.limits[line])
+        keep = np.flatnonzero(replication < self.limits[block])
         if not len(keep):
             return
-        line = line[keep]
+        block = block[keep]
+        line = self.line_of[block]
         replication = replication[keep]
         place = self.starts[line] + replication
 
@@ -113,8 +117,8 @@ class _Gatherer:
         self.seconds[place] = piece["seconds"][keep]
         for (name, column), users in self.users.items():
             if f"value:{column}" in piece:
-                everywhere = users[[x for x in own_lines if x != unwanted]].all()
-                own = slice(None) if everywhere else users[line]
+                everywhere = users[[x for x in numbers if x != unwanted]].all()
+                own = slice(None) if everywhere else users[block]
                 self.values[name][place[own]] = piece[f"value:{column}"][keep[own]]
                 self.recorded[name][place[own]] = True
                 if self.errors:

@@ -61,6 +61,7 @@ class Block(Struct, omit_defaults=True):
     options: str  # their digest
     metrics: dict[str, str] = field(default_factory=dict)  # the name for each id with a column
     replications: int = 0  # the most that any run asked for
+    extents: dict[str, int] = field(default_factory=dict)  # likewise, for a column that has fewer
     asked: int = 0  # by the latest run
     merged_from: str = ""  # the name of the run folder that it was evaluated in
 
@@ -90,9 +91,14 @@ class MetricRecord(Struct, omit_defaults=True):
     summary: str = ""
 
 
-class Shown(Struct):
+class Shown(Struct, omit_defaults=True):
     block: str
     metrics: dict[str, str]  # for each name, the id of the column that holds current values
+    earlier: list[Shown] = field(default_factory=list)  # agree with it, and hold what it lacks
+
+    @property
+    def layers(self) -> list[Shown]:
+        return [self, *self.earlier]
 
 
 class CaseView(Struct, omit_defaults=True):

@@ -12,8 +12,8 @@ from ..contracts.results import CaseResult, MethodInfo, MetricInfo, Outcomes, Sc
 from ..contracts.statuses import ERROR, MISSING, OK, SECONDS
 from .editions import editions
 from .folder import RunFolder
-from .gathering import Stored, Wanted, gather
-from .manifest import CaseView, MetricRecord, ScenarioRecord, View
+from .gathering import Line, Stored, Wanted, gather
+from .manifest import CaseView, MetricRecord, ScenarioRecord, Shown, View
 
 
 def read_all(folder: RunFolder) -> dict[str, ScenarioResult]:
@@ -39,17 +39,22 @@ def gather_view(
 ) -> list[Stored]:
     """The rows of these methods and of the reference line: all, or those last asked for."""
 
-    def wanted(case: CaseView, label: str) -> Wanted | None:
+    def wanted(case: CaseView, label: str) -> Line:
         if label not in case.shown:
-            return None
+            return []
         shown = case.shown[label]
-        block = record.blocks[shown.block]
-        return Wanted(shown.block, block.replications if whole else block.asked, shown.metrics)
+        if not whole:
+            return [Wanted(shown.block, record.blocks[shown.block].asked, shown.metrics)]
+        return line_of(record, shown)
 
     lines = _with_reference(labels, view)
     groups = [[wanted(case, label) for label in lines] for case in view.cases]
     names = [each.name for each in view.metrics if each.name != SECONDS]
     return gather(folder.rows_of(record), groups, names, errors=view.exact)
+
+
+def line_of(record: ScenarioRecord, shown: Shown) -> Line:
+    return [Wanted(x.block, record.blocks[x.block].replications, x.metrics) for x in shown.layers]
 
 
 def as_result(
