@@ -207,6 +207,19 @@ def test_an_unseen_change_reaches_the_folders_other_scenarios(run, study, write)
     assert alphas(predbench.load("out"), "mine") == {3}
 
 
+def test_results_come_back_when_an_unseen_change_is_undone(run, study, write):
+    write("w.sh", "cat hidden.txt")
+    mine = selector("mine")(lambda X, y: float(subprocess.check_output(["sh", "w.sh"])))
+    write("hidden.txt", "2")
+    run(study(replications=3), methods=mine)
+    Path("hidden.txt").rename("away.txt")
+    assert run("study.toml", methods=mine) == 6
+    assert not run.results.ok
+    Path("away.txt").rename("hidden.txt")
+    assert run("study.toml", methods=mine) == 0
+    assert alphas(predbench.load("out"), "mine") == {2}
+
+
 def test_built_in_code_needs_no_second_evaluation(run, study, monkeypatch):
     run(study(), "sparse-misjudged", replications=1)
     monkeypatch.setattr("predbench.running.completion.Completion.pool", pytest.fail)

@@ -184,6 +184,7 @@ class Versions:
                     stale.add(found)
                     paths.add(path)
                     version.outdated |= wrote_rows
+                    version.mixed |= wrote_rows
         if wrote_rows:
             self.passes_disturbed.update(paths)
         if stale or any(self.records[each].outdated for each in self.in_use.values()):

@@ -20,11 +20,11 @@ from ..contracts.logs import log
 from ..contracts.signatures import agree
 from ..contracts.statuses import ERROR, GIVEN_UP, OK, PROBES
 from ..registry.discovery import Registry
-from ..store.gathering import Stored
-from ..store.manifest import ScenarioRecord
-from ..store.reading import gather_view
+from ..store.gathering import Stored, gather
+from ..store.manifest import ScenarioRecord, Shown
+from ..store.reading import gather_view, line_of
 from ..store.rows import Rows
-from .booking import Booking, case_parcel, entrant_parcel
+from .booking import Booking, blocks_by_place, case_parcel, entrant_parcel
 from .dispatch import answer_of
 from .plan import Entrant
 from .units import Done, Payload, Pool, Unit, Watch
@@ -53,6 +53,7 @@ class _Sample(NamedTuple):
     method: str  # the ids of the versions behind it
     context: list[str]  # the process and the task; none, if only the method is on trial
     metrics: list[str]
+    place: tuple[Booking, int] | None = None  # the booking and its case, if it is of this run
 
 
 class Rechecker:
@@ -98,7 +99,31 @@ class Rechecker:
             else:
                 for found in self._suspects(sample, again):
                     self.versions.records[found].outdated = True
+                self._revive(label, sample, again)
             return
+
+    def _revive(self, label: str, sample: _Sample, now: _Values) -> None:
+        """If the change was an undoing, or R is back, an earlier version's rows are right again."""
+        if sample.place is None:
+            return
+        booking, place = sample.place
+        record = booking.record
+        case = booking.view.cases[place]
+        present = record.blocks[case.shown[label].block]
+        versions = self.versions.records
+        earlier = [
+            found
+            for found in blocks_by_place(record)[case.key, label]
+            if (block := record.blocks[found]).method not in ("", present.method)
+            and (block.context, block.options) == (present.context, present.options)
+            and not versions[block.method].mixed
+        ]
+        lines = [line_of(record, Shown(found, booking.metrics)) for found in earlier]
+        (stored,) = gather(booking.folder.rows_of(record), [lines], list(booking.metrics))
+        for row, found in enumerate(earlier):
+            for _, replication, values in _stored_values(stored, row):
+                if replication == sample.replication and _same(values, now):
+                    versions[record.blocks[found].method].outdated = False
 
     def _evaluate(self, sample: _Sample) -> _Values | None:
         """None after a hang or a crash, which shows nothing."""
@@ -141,6 +166,7 @@ class Rechecker:
                     method=method,
                     context=context,
                     metrics=metrics,
+                    place=(booking, place),
                 )
                 found.append(sample)
         return _chosen(found)

@@ -43,6 +43,7 @@ class Version(Struct, omit_defaults=True):
     code: str = ""  # the digest of a metric's own statements
     home: str = ""  # the digest of the run folder's path, when the dependencies' paths last held
     outdated: bool = False  # it behaves differently now, though no dependency shows why
+    mixed: bool = False  # a dependency changed while its rows were being written
 
 
 class Context(Struct):
