@@ -19,6 +19,7 @@ from .contracts.hooks import methods_in as methods_in
 from .contracts.limits import MAX_CELLS as MAX_CELLS
 from .contracts.logs import log as log
 from .contracts.method import Method as Method
+from .contracts.properties import Example as Example
 from .contracts.properties import Property as Property
 from .contracts.properties import Trial as Trial
 from .contracts.record_formats import to_csv as to_csv

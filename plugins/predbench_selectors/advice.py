@@ -9,8 +9,11 @@ from typing import Any
 import predbench
 from predbench import InputError, Table
 
+from .calling import applies
 from .data.design import load_design
-from .selection import Problem, Selection
+from .problem import Problem
+from .sample import KNOWN_VARIANCE
+from .selection import Selection
 
 ENDS = {
     0.0: "alpha = 0 means that this selector found no use in the data: the posterior is the prior.",
@@ -41,23 +44,24 @@ def advise(
     """The output, and whether every selector gave an answer."""
     catalog = predbench.Registry(plugins).methods("selector")
     chosen = [catalog[name].using() for name in dict.fromkeys(methods or catalog)]
+    chosen = [each for each in chosen if methods or applies(each, KNOWN_VARIANCE)]
     try:
         design = load_design(file, formula, sheet, decimal, encoding, all_rows)
     except predbench.Skip as reason:
         raise InputError(f"{file}: no such file, and {reason}") from None
     try:
-        problem = Problem(design.X, design.y, noise_variance, prior_variance, design)
+        problem = Problem(design, KNOWN_VARIANCE, noise_variance, prior_variance)
     except InputError as error:
         raise InputError(f"{file}: {error}") from None
     selections, ok = {}, True
     for method in chosen:
         try:
-            selections[method] = problem.select(method, seed)
+            selections[method] = Selection(problem, method, seed)
         except Exception as error:  # one faulty selector must not cost the others
             predbench.log.warning("warning: %s gave no alpha: %s", method.label, error)
             ok &= isinstance(error, predbench.Skip)
     if plot:
-        from .figures import save_losses
+        from .loss_plot import save_losses
 
         save_losses(problem, selections, seed, Path(plot))
     facts = {
@@ -67,7 +71,7 @@ def advise(
         "rows_left_out": design.dropped,
         "data_notes": " ".join(design.notes),
     }
-    facts |= {"noise_variance": problem.scaling.noise_variance, "model": problem.scaling.describe()}
+    facts |= {"noise_variance": problem.scaling.noise_sd**2, "model": problem.scaling.describe()}
     found = [_record(each, level) for each in selections.values()]
     if style == "json":
         return predbench.to_json(facts | {"level": level, "selectors": found}), ok
@@ -103,12 +107,12 @@ def _record(selection: Selection, level: float) -> dict[str, Any]:
 
 def _rank_notes(problem: Problem) -> list[str]:
     assert problem.design is not None
-    matrix, notes = problem.scaling.coefficients(problem.width)[0], []
+    matrix, notes = problem.scaling.matrix(), []
     if idle := [
         name for name, row in zip(problem.design.names, matrix, strict=True) if not row.any()
     ]:
         notes.append(f"Fixed at 0, since other terms already hold them: {', '.join(idle)}.")
-    if problem.data.spectrum.rank < problem.data.X.shape[1]:
+    if problem.fits.spectrum.rank < problem.fits.X.shape[1]:
         notes.append("The data cannot tell all the coefficients apart; there, the prior decides.")
     return notes
 

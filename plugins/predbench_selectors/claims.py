@@ -14,6 +14,7 @@ REGIMES = {
     "well-specified": ["mixed", "mixed", "constant", "mixed", "constant"],
     "omitted-variable": ["vanishing", "vanishing", "constant", "mixed", "constant"],
 }
+TRENDS = {"vanishes": (-np.inf, -0.1), "stays": (-0.05, 0.05), "grows": (0.1, np.inf)}
 MODELS = ["full model", "no ethnicity", "no square"]  # in the order of the scenario's grid
 CPS_REGIMES = {
     "bcv": ["corner"] * 3,
@@ -38,7 +39,8 @@ def claims(run: RunScenarios) -> Iterator[Claim]:
 
 def _simulation(scenario: ScenarioResult, regimes: list[str]) -> Iterator[Claim]:
     for method, regime in zip(PAPERS, regimes, strict=True):
-        fit, what = fit_rate(scenario.cases, method), f"{scenario.name}, {method}"
+        fit = fit_rate(scenario.cases, method)
+        what = f"{scenario.name}, {method}"
         yield Claim(TEMPERING, f"{what}: regime", regime, fit.regime)
         if regime == "vanishing":
             yield Claim(TEMPERING, f"{what}: rate of α", "roughly 1/n", fit.rate, -1.1, -0.9)
@@ -55,7 +57,8 @@ def _splits(scenario: ScenarioResult) -> Iterator[Claim]:
     for title, cases in scenario.series("n"):
         usual = fit_rate(cases, "70-30")
         for split in ("50-50", "90-10"):
-            fit, what = fit_rate(cases, split), f"split {split} less 70-30, {title}"
+            fit = fit_rate(cases, split)
+            what = f"split {split} less 70-30, {title}"
             gap = fit.share_at_inf[-1] - usual.share_at_inf[-1]
             yield Claim(TEMPERING, f"{what}: share at ∞", "very similar", gap, -0.1, 0.1)
             yield Claim(
@@ -63,19 +66,24 @@ def _splits(scenario: ScenarioResult) -> Iterator[Claim]:
             )
 
 
+def _fate(gamma: float, threshold: float) -> str:
+    if gamma == threshold:
+        return "stays"
+    return "vanishes" if gamma < threshold else "grows"
+
+
 def _thresholds(scenario: ScenarioResult) -> Iterator[Claim]:
     """A metric's trend is its log-log slope between the two largest n."""
     cases = scenario.cases[-2:]
-    ranges = {"vanishes": (-np.inf, -0.1), "stays": (-0.05, 0.05), "grows": (0.1, np.inf)}
     for method in scenario.methods:
         gamma = scenario.options(method)["gamma"]
-        fates = dict.fromkeys(("bvm_tv", "bvm_wasserstein"), "vanishes" if gamma < 1 else "stays")
-        fates["mle_gap"] = "vanishes" if gamma < 0.5 else "stays" if gamma == 0.5 else "grows"
+        fates = dict.fromkeys(("bvm_tv", "bvm_wasserstein"), _fate(gamma, threshold=1))
+        fates["mle_gap"] = _fate(gamma, threshold=0.5)
         for metric, fate in fates.items():
             means = [case.of(method, metric).mean() for case in cases]
             trend = np.log(means[1] / means[0]) / np.log(cases[1].data["n"] / cases[0].data["n"])
             yield Claim(
-                TEMPERING, f"α = n^-{gamma:g}: slope of {metric} in n", fate, trend, *ranges[fate]
+                TEMPERING, f"α = n^-{gamma:g}: slope of {metric} in n", fate, trend, *TRENDS[fate]
             )
 
 
@@ -83,7 +91,8 @@ def _real_data(scenario: ScenarioResult, coefficients: ScenarioResult) -> Iterat
     groups = [cases for _, cases in scenario.series("n")]
     for method, regimes in CPS_REGIMES.items():
         for model, cases, regime in zip(MODELS, groups, regimes, strict=False):
-            fit, what = fit_rate(cases, method), f"CPS1988, {model}, {method}"
+            fit = fit_rate(cases, method)
+            what = f"CPS1988, {model}, {method}"
             yield Claim(TEMPERING, f"{what}: regime", regime, fit.regime)
             if method == "train-test":
                 yield Claim(

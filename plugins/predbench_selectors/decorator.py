@@ -1,28 +1,62 @@
 """Turn a function into a selector."""
 
+import inspect
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
 
 import predbench
+
+EVERY_MODEL = "all"
 
 
 def selector(
     name: str,
     *,
     citation: str = "",
+    models: str | Sequence[str] | None = None,
     batched: bool = False,
     mean_field: bool = False,
     depends: Sequence[str | Path] = (),
-) -> Callable[[Callable[..., Any]], predbench.Method]:
-    """Decorate `f(X, y, rng, **options)`, whose data has unit noise and a N(0, I) prior.
+) -> Callable[[Callable[..., object]], predbench.Method]:
+    """Decorate `f(fits, rng, **options)` or `f(X, y, rng, **options)`; `rng` may be left out.
 
-    It returns α in [0, ∞]; or a loss, as a function of an array of α or a `Loss`, to have its
-    global minimum found. `rng` may be left out. A `batched` function takes X and y stacked over
-    replications and a list of generators. A `mean_field` selector is scored on the mean-field
-    posterior. `depends` lists files that the function reads.
+    `fits` is a `Fits`: a model with a dataset. X and y are its read-only arrays, which are scaled
+    to a N(0, I) prior and unit noise. The function returns α in [0, ∞]. Or it returns a `Loss`, or
+    a function from an array of α to losses, to have the global minimum found.
+
+    Args:
+        name: What scenarios and `--method` call it.
+        citation: Shown in lists and reports.
+        models: Those that it runs under: their names, or `gaussian`, `convex`,
+            `exponential-family` or `all`. By default `all` if it takes `fits`, else `gaussian`.
+        batched: Whether it takes X and y stacked over replications, and a list of generators.
+        mean_field: Whether it is scored on the mean-field posterior, which only the Gaussian
+            models have.
+        depends: Files, relative to its own, that other programs read for it.
     """
     if callable(name):
         raise predbench.InputError('give the selector a name: @selector("my-method")')
-    traits = {"mean_field": mean_field}
-    return lambda f: predbench.Method(name, "selector", f, 2, citation, batched, depends, traits)
+
+    def decorate(function: Callable[..., object]) -> predbench.Method:
+        takes_fits = _takes_fits(function)
+        if takes_fits and batched:
+            raise predbench.InputError(f"{name}: a batched selector takes X and y, not fits")
+        asked = models or (EVERY_MODEL if takes_fits else "gaussian")
+        traits = {
+            "mean_field": mean_field,
+            "takes_fits": takes_fits,
+            "models": (asked,) if isinstance(asked, str) else tuple(asked),
+        }
+        arity = 1 if takes_fits else 2
+        return predbench.Method(
+            name, "selector", function, arity, citation, batched, depends, traits
+        )
+
+    return decorate
+
+
+def _takes_fits(function: Callable[..., object]) -> bool:
+    for first in inspect.signature(function).parameters.values():
+        annotation = getattr(first.annotation, "__name__", first.annotation)
+        return first.name == "fits" or annotation == "Fits"
+    return False

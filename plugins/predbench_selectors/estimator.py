@@ -1,67 +1,111 @@
-"""Any selector as a scikit-learn regressor."""
+"""Any selector as a scikit-learn estimator."""
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, Self
 
 import numpy as np
+from numpy import ndarray
+from numpy.typing import ArrayLike
 
 try:
     from sklearn.base import BaseEstimator, RegressorMixin
     from sklearn.utils.validation import check_is_fitted, validate_data
 except ImportError as error:
     raise ImportError(
-        "TemperedRegressor needs the `sklearn` extra: pip install '.[sklearn]'"
+        "scikit-learn estimators need the `sklearn` extra: pip install '.[sklearn]'"
     ) from error
 
-from .scaling import ExactFit
-from .selection import select
+import predbench
+
+from .models.gaussian.common import ExactFit
+from .problem import ModelChoice, Seed
+from .selection import Selection, select
+
+NEGLIGIBLE = 1e-16  # the noise variance of an exact fit, as a share of the response's
 
 
 class TemperedRegressor(RegressorMixin, BaseEstimator):
-    """Bayesian linear regression whose tempering is chosen by `method`, with `options`.
+    """Bayesian regression whose tempering is chosen from the data.
 
-    The variances are as for `select`, except that an exact fit gets a negligible noise variance and
-    no error. Fitting sets `alpha_`, `coef_`, `intercept_`, `noise_variance_` and `selection_`.
+    Fitting sets `alpha_`, `coef_`, `intercept_`, `noise_variance_` and `selection_`.
+
+    Args:
+        method: A selector, or its name.
+        model: As for `select`.
+        noise_variance: As for `select`, except that an exact fit gets a negligible one.
+        prior_variance: As for `select`.
+        options: The selector's own.
+        random_state: For selectors that use random numbers.
     """
 
     def __init__(
         self,
-        method: Any = "bcv",
+        method: str | predbench.Method = "bcv",
         *,
+        model: ModelChoice = "known-variance",
         noise_variance: float | None = None,
         prior_variance: float | None = None,
-        options: dict[str, Any] | None = None,
-        random_state: Any = 0,
+        options: Mapping[str, Any] | None = None,
+        random_state: Seed | np.random.RandomState = 0,
     ) -> None:
         self.method = method
+        self.model = model
         self.noise_variance = noise_variance
         self.prior_variance = prior_variance
         self.options = options
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any) -> TemperedRegressor:
-        X, y = validate_data(self, X, y, dtype=np.float64, y_numeric=True)
-        seed = self.random_state
-        if isinstance(seed, np.random.RandomState):
-            seed = seed.randint(2**31)
-        given = {"prior_variance": self.prior_variance, "seed": seed, **(self.options or {})}
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Choose α, and find the posterior.
+
+        Args:
+            X: The covariates, with a row for each observation.
+            y: The responses.
+        """
+        covariates, responses = validate_data(self, X, y, dtype=np.float64, y_numeric=True)
         try:
-            chosen = select(X, y, self.method, noise_variance=self.noise_variance, **given)
+            chosen = _select(self, covariates, responses, self.noise_variance)
         except ExactFit:
-            chosen = select(X, y, self.method, noise_variance=1e-16 * (np.var(y) or 1.0), **given)
-        self.selection_, self.alpha_, self.noise_variance_ = (
-            chosen,
-            chosen.alpha,
-            chosen.noise_variance,
-        )
-        mean = chosen.mean
-        self.coef_ = mean[-X.shape[1] :]
-        self.intercept_ = float(mean[0]) if len(mean) > X.shape[1] else 0.0
+            chosen = _select(self, covariates, responses, NEGLIGIBLE * (np.var(responses) or 1.0))
+        self.selection_ = chosen
+        self.alpha_ = chosen.alpha
+        self.noise_variance_ = chosen.noise_variance
+        self.intercept_, self.coef_ = _coefficients(chosen, self.n_features_in_)
         return self
 
-    def predict(self, X: Any, return_std: bool = False) -> Any:
-        """The predictive mean and, on request, its standard deviation, noise included."""
+    def predict(self, X: ArrayLike, return_std: bool = False) -> ndarray | tuple[ndarray, ndarray]:
+        """The predictive mean of each response.
+
+        Args:
+            X: New rows.
+            return_std: Whether to return the predictive sd too, noise included.
+        """
         check_is_fitted(self)
-        X = validate_data(self, X, dtype=np.float64, reset=False)
-        return self.selection_.predict(X, return_std)
+        rows = validate_data(self, X, dtype=np.float64, reset=False)
+        return self.selection_.predict(rows, return_std)
+
+
+def _select(
+    estimator: BaseEstimator, X: ndarray, y: ndarray, noise_variance: float | None = None
+) -> Selection:
+    seed = estimator.random_state
+    if isinstance(seed, np.random.RandomState):
+        seed = seed.randint(2**31)
+    return select(
+        X,
+        y,
+        estimator.method,
+        model=estimator.model,
+        noise_variance=noise_variance,
+        prior_variance=estimator.prior_variance,
+        seed=seed,
+        **(estimator.options or {}),
+    )
+
+
+def _coefficients(chosen: Selection, width: int) -> tuple[float, ndarray]:
+    """The intercept, which is 0 unless one was added, and the coefficients of the columns."""
+    mean = chosen.mean
+    return float(mean[:-width].sum()), mean[-width:]

@@ -4,22 +4,18 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-import predbench
 from predbench import CaseResult, ScenarioResult, Style, panels
 
-from .rates import fit_rate, growing_cases
-
-if TYPE_CHECKING:
-    from .selection import Problem, Selection
+from .rates import fit_rate, growing_cases, methods_of
 
 LIMITS = ("bvm_tv", "bvm_wasserstein", "mle_gap", "scaled_mean", "scaled_variance")
 QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95)
+SIDE = 0.13  # the share of a panel, at each side, that shows an end of the range of α
 
 
 def figures(scenario: ScenarioResult, style: Style) -> Iterator[tuple[str, str, Figure]]:
@@ -42,62 +38,64 @@ def figures(scenario: ScenarioResult, style: Style) -> Iterator[tuple[str, str, 
         yield "coefficients", caption, _coefficients(scenario, gaps, style)
 
 
-def _box(axes: Any, values: np.ndarray, row: int, method: str, style: Style) -> None:
-    if len(values):
-        low, first, median, third, high = np.quantile(values, QUANTILES, method="inverted_cdf")
-        axes.plot([low, high], [row, row], color=style.colour(method), linewidth=0.8)
-        axes.plot(
-            [first, third],
-            [row, row],
-            color=style.colour(method),
-            linewidth=3,
-            solid_capstyle="butt",
-        )
-        axes.plot(
-            median,
-            row,
-            **style.point(method),
-            markeredgecolor="white",
-            markeredgewidth=0.4,
-            markersize=5.5,
-        )
+def _box(axes: Axes, values: np.ndarray, row: int, method: str, style: Style) -> None:
+    if not len(values):
+        return
+    low, first, median, third, high = np.quantile(values, QUANTILES, method="inverted_cdf")
+    colour = style.colour(method)
+    axes.plot([low, high], [row, row], color=colour, linewidth=0.8)
+    axes.plot([first, third], [row, row], color=colour, linewidth=3, solid_capstyle="butt")
+    look = style.point(method)
+    axes.plot(median, row, markersize=5.5, markeredgecolor="white", markeredgewidth=0.4, **look)
 
 
 def _alphas(scenario: ScenarioResult, style: Style) -> Figure:
-    methods, side = scenario.methods, 0.13
+    methods = scenario.methods
     figure, grid = panels([case.title for case in scenario.cases], "α", rows=len(methods))
-    logs = [np.empty(0)]
+    extremes: list[float] = []
     for axes, case in zip(grid, scenario.cases, strict=False):
-        margin = axes.get_yaxis_transform()  # x as a share of the panel
         for row, method in enumerate(methods):
             alphas = case.of(method, "alpha")
-            inner = np.log10(alphas[(alphas > 0) & (alphas < math.inf)])
-            logs.append(np.quantile(inner, [0.05, 0.95]) if len(inner) else inner)
-            _box(axes, inner, row, method, style)
-            for end, start, align in ((0, 0, "left"), (math.inf, 1, "right")):
-                if len(alphas) and (share := np.mean(alphas == end)):
-                    span = [start, abs(start - side * share)]
-                    look: Any = {"color": style.colour(method), "solid_capstyle": "butt"}
-                    axes.plot(span, [row, row], transform=margin, linewidth=8, alpha=0.45, **look)
-                    text = f"{share:.0%}" if share >= 0.01 else "<1%"
-                    axes.text(start, row, text, transform=margin, ha=align, va="center", fontsize=6)
+            logs = np.log10(alphas[(alphas > 0) & (alphas < math.inf)])
+            _box(axes, logs, row, method, style)
+            if len(logs):
+                extremes.extend(np.quantile(logs, [QUANTILES[0], QUANTILES[-1]]))
+            if len(alphas):
+                _shares_at_ends(axes, alphas, row, style.colour(method))
         style.rows(axes, methods)
-    every = np.concatenate(logs)
-    low, high = (every.min() - 0.3, every.max() + 0.3) if len(every) else (-1, 1)
-    pad = (high - low) * side / (1 - 2 * side)
-    stride = math.ceil((high - low) / 4)
-    powers = [
-        k
-        for k in range(math.ceil(low + pad / 3), math.floor(high - pad / 3) + 1)
-        if k % stride == 0
-    ]
-    names = [f"{10.0**k:g}" if abs(k) < 3 else f"1e{k}" for k in powers]
     for axes in grid:
-        axes.set_xlim(low - pad, high + pad)
-        axes.set_xticks([low - pad / 2, *powers, high + pad / 2], ["0", *names, "∞"])
-        for edge in (low, high):
-            axes.axvline(edge, color="0.7", linewidth=0.6)
+        _axis_with_ends(axes, min(extremes, default=-1) - 0.3, max(extremes, default=1) + 0.3)
     return figure
+
+
+def _shares_at_ends(axes: Axes, alphas: np.ndarray, row: int, colour: str) -> None:
+    across = axes.get_yaxis_transform()  # x as a share of the panel
+    for end, edge, align in ((0, 0, "left"), (math.inf, 1, "right")):
+        if share := np.mean(alphas == end):
+            axes.plot(
+                [edge, abs(edge - SIDE * share)],
+                [row, row],
+                transform=across,
+                color=colour,
+                linewidth=8,
+                alpha=0.45,
+                solid_capstyle="butt",
+            )
+            text = f"{share:.0%}" if share >= 0.01 else "<1%"
+            axes.text(edge, row, text, transform=across, ha=align, va="center", fontsize=6)
+
+
+def _axis_with_ends(axes: Axes, low: float, high: float) -> None:
+    """For log₁₀ α from `low` to `high`, with a strip at each side for 0 and for ∞."""
+    strip = (high - low) * SIDE / (1 - 2 * SIDE)
+    stride = math.ceil((high - low) / 4)
+    clear_of_strips = range(math.ceil(low + strip / 3), math.floor(high - strip / 3) + 1)
+    powers = [k for k in clear_of_strips if k % stride == 0]
+    names = [f"{10.0**k:g}" if abs(k) < 3 else f"1e{k}" for k in powers]
+    axes.set_xlim(low - strip, high + strip)
+    axes.set_xticks([low - strip / 2, *powers, high + strip / 2], ["0", *names, "∞"])
+    for edge in (low, high):
+        axes.axvline(edge, color="0.7", linewidth=0.6)
 
 
 def _rates(
@@ -106,30 +104,22 @@ def _rates(
     figure, grid = panels([title for title, _ in groups], "n", "median α")
     figure.set_figheight(figure.get_figheight() + 0.8)
     for axes, (_, cases) in zip(grid, groups, strict=False):
-        fits = {method: fit_rate(cases, method) for method in scenario.methods}
-        ends = []
-        for method, fit in fits.items():
+        lines = []
+        for method in methods_of(scenario, cases):
+            fit = fit_rate(cases, method)
             axes.plot(fit.n, fit.median, **style.point(method))
             if not math.isnan(fit.rate):
-                line = fit.intercept + fit.rate * np.log(fit.n)
-                axes.plot(fit.n, np.exp(line), **style.line(method))
-                ends.append((line[-1], method))
-        if ends:
+                line = np.exp(fit.intercept + fit.rate * np.log(fit.n))
+                axes.plot(fit.n, line, **style.line(method))
+                lines.append((line[-1], method, fit.rate))
+        if lines:
             style.log(axes, "x")
             style.log(axes, "y")
-            for place, (_, method) in enumerate(
-                sorted(ends)
-            ):  # in the order of the lines' right ends
-                height, where = (place + 0.5) / len(ends), axes.transAxes
-                axes.plot(1.03, height, transform=where, clip_on=False, **style.point(method))
-                axes.text(
-                    1.06,
-                    height,
-                    f"{fits[method].rate:+z.2f}",
-                    transform=where,
-                    va="center",
-                    fontsize=7,
-                )
+        panel = axes.transAxes
+        for place, (_, method, rate) in enumerate(sorted(lines)):  # as the lines' right ends lie
+            height = (place + 0.5) / len(lines)
+            axes.plot(1.03, height, transform=panel, clip_on=False, **style.point(method))
+            axes.text(1.06, height, f"{rate:+z.2f}", transform=panel, va="center", fontsize=7)
     style.legend(figure, scenario.methods)
     return figure
 
@@ -138,14 +128,11 @@ def _limits(scenario: ScenarioResult, metrics: list[str], style: Style) -> Figur
     shown = [(metric, *group) for group in scenario.series("n") for metric in metrics]
     figure, grid = panels([", ".join(filter(None, each[:2])) for each in shown], "n")
     for axes, (metric, _, cases) in zip(grid, shown, strict=False):
-        for method in scenario.methods:
+        sizes = [case.data["n"] for case in cases]
+        for method in methods_of(scenario, cases):
             means = np.array([case.of(method, metric).mean() for case in cases])
-            sizes = [case.data["n"] for case in cases]
-            axes.plot(
-                sizes,
-                np.where(means > 0, means, np.nan),
-                **style.point(method) | style.line(method),
-            )
+            positive = np.where(means > 0, means, np.nan)
+            axes.plot(sizes, positive, **style.point(method) | style.line(method))
         if any(np.isfinite(line.get_ydata()).any() for line in axes.lines):
             style.log(axes, "x")
             style.log(axes, "y")
@@ -168,43 +155,3 @@ def _coefficients(scenario: ScenarioResult, metrics: list[str], style: Style) ->
         axes.locator_params(axis="x", nbins=4)
         style.rows(axes, scenario.methods)
     return figure
-
-
-def save_losses(
-    problem: Problem, selections: dict[predbench.Method, Selection], seed: int, path: Path
-) -> None:
-    """A panel for each selector that minimises a loss, with its choice marked."""
-    losses = {m: loss for m in selections if (loss := problem.loss(m, seed))}
-    if not losses:
-        raise predbench.InputError("--plot: none of these selectors minimises a loss")
-    style = Style(method.label for method in selections)
-    inner = [each.alpha for each in selections.values() if 0 < each.alpha < math.inf]
-    low, high = problem.data.spectrum.span
-    with Style.settings():
-        titles = [f"{method.label}: α = {selections[method].alpha:.3g}" for method in losses]
-        figure, grid = panels(titles, "α", "loss above its minimum")
-        for axes, (method, loss) in zip(grid, losses.items(), strict=False):
-            alpha = selections[method].alpha
-            ends = min([low, *inner]) / 30, min(max([high, *inner]) * 30, loss.max_alpha)
-            alphas = np.geomspace(*ends, 200)
-            excess = np.maximum(loss.varying(alphas) - loss.varying(np.array([alpha])), 0)
-            axes.plot(alphas, excess, color=style.colour(method.label))
-            marker = "<" if alpha == 0 else ">" if alpha == math.inf else "o"
-            axes.plot(
-                np.clip(alpha, *ends), 0, marker, color=style.colour(method.label), clip_on=False
-            )
-            if (
-                0 < (small := np.quantile(excess, 0.25)) < math.inf
-            ):  # flat near the minimum, steep afar
-                unit = 10.0 ** math.floor(math.log10(small))
-                axes.set_yscale("asinh", linear_width=unit)
-                ticks = [0, *(unit * 10.0**k for k in range(7) if unit * 10.0**k <= excess.max())]
-                axes.set_yticks(ticks, [f"{tick:g}" for tick in ticks])
-                axes.minorticks_off()
-            axes.set_ylim(0, 1.2 * excess.max() or 1)
-            style.log(axes, "x")
-        try:
-            figure.savefig(path, dpi=130)
-        except (OSError, ValueError) as error:
-            raise predbench.InputError(f"--plot {path}: {error}") from None
-    predbench.log.info("wrote %s", path)

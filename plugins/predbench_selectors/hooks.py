@@ -1,26 +1,41 @@
 """What this package registers. Each hook imports its own part, so that start-up is quick."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
 
 import predbench
 
+if TYPE_CHECKING:
+    import click
+
 
 @predbench.hookimpl
-def predbench_tasks() -> list[Any]:
+def predbench_tasks() -> list[predbench.Task]:
     from .task import SelectorTask
 
     return [SelectorTask()]
 
 
 @predbench.hookimpl
-def predbench_methods() -> list[Any]:
+def predbench_methods() -> list[predbench.Method]:
     from . import methods
 
     return predbench.methods_in(methods)
 
 
 @predbench.hookimpl
-def predbench_processes() -> list[Any]:
+def predbench_models() -> list[predbench.Model]:
+    from .models.gaussian.known_variance import KnownVariance
+    from .models.gaussian.unknown_variance import UnknownVariance
+
+    return [
+        predbench.Model(each.name, "selector", each) for each in (KnownVariance, UnknownVariance)
+    ]
+
+
+@predbench.hookimpl
+def predbench_processes() -> list[predbench.Process]:
     from .processes.linear import Linear
     from .processes.subsample import subsample
 
@@ -31,14 +46,14 @@ def predbench_processes() -> list[Any]:
 
 
 @predbench.hookimpl
-def predbench_metrics() -> list[Any]:
+def predbench_metrics() -> list[predbench.Metric]:
     from .metrics import METRICS
 
     return METRICS
 
 
 @predbench.hookimpl
-def predbench_commands() -> list[Any]:
+def predbench_commands() -> list[click.Command]:
     from .cli import select_command
 
     return [select_command]

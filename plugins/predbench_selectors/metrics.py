@@ -1,39 +1,17 @@
 """Scores of a posterior. Each takes it and the sample, whose truth no method sees."""
 
 import math
-from functools import cache
 
-import numpy as np
-from numpy import ndarray
-
-from predbench import InputError, Metric, untimed
+from predbench import InputError, Metric
 
 from . import asymptotics
 from .posterior import Posterior
+from .processes.source import Source
+from .quantiles import squared_radius
 from .sample import Sample
 
 LEVEL = 0.95
 ROUNDING = 1e-12  # a KL risk further below 0 than this is a fault, and is left to be seen
-
-
-def _test_loss(posterior: Posterior, sample: Sample) -> float:
-    if "loss" not in posterior.cache:
-        curve = sample.test_loss(posterior.mean_field)
-        posterior.cache["loss"] = curve(np.array([posterior.finite_alpha])).item(0)
-    return posterior.cache["loss"]
-
-
-def _error(posterior: Posterior, sample: Sample) -> ndarray:
-    error = posterior.mean - sample.beta
-    return sample.units.coefficients @ error if sample.units else error
-
-
-@cache
-def chi_square_quantile(df: int, level: float = LEVEL) -> float:
-    with untimed():
-        from scipy.special import chdtri
-
-    return float(chdtri(df, 1 - level))
 
 
 def alpha(posterior: Posterior, sample: Sample) -> float:
@@ -43,37 +21,40 @@ def alpha(posterior: Posterior, sample: Sample) -> float:
 
 def log_loss(posterior: Posterior, sample: Sample) -> float:
     """Mean negative log predictive density on fresh or held-out rows."""
-    return _test_loss(posterior, sample) + (math.log(sample.units.noise_sd) if sample.units else 0)
+    return sample.log_loss(posterior.alpha, posterior.mean_field)
 
 
 def kl_risk(posterior: Posterior, sample: Sample) -> float:
     """KL divergence from the true law of y given x to the posterior predictive."""
-    if sample.test.entropy is None:
+    entropy = sample.test.entropy
+    if entropy is None:
         raise InputError("kl_risk needs the true law of y, which this process does not give")
-    risk = _test_loss(posterior, sample) - sample.test.entropy
+    risk = log_loss(posterior, sample) - entropy
     return 0.0 if -ROUNDING < risk < 0 else risk
 
 
 def regret(posterior: Posterior, sample: Sample) -> float:
     """KL risk, or log loss, beyond that of the best α in hindsight."""
-    best = Posterior(sample, sample.best_alpha(posterior.mean_field), posterior.mean_field)
-    return max(_test_loss(posterior, sample) - _test_loss(best, sample), 0.0)
+    least = sample.log_loss(sample.best_alpha(posterior.mean_field), posterior.mean_field)
+    return max(log_loss(posterior, sample) - least, 0.0)  # the selector's own α is a candidate too
 
 
 def mse(posterior: Posterior, sample: Sample) -> float:
     """Squared distance from the posterior mean to the pseudo-true coefficients."""
-    error = _error(posterior, sample)
+    error = posterior.mean - sample.beta
     return float(error.dot(error))
 
 
 def coverage(posterior: Posterior, sample: Sample) -> float:
     """Whether the 95% credible ellipsoid holds the pseudo-true coefficients."""
-    return float(posterior.distance(sample.beta) <= chi_square_quantile(len(sample.beta)))
+    radius = squared_radius(LEVEL, sample.fits.X.shape[1], posterior.scaled.degrees)
+    return float(posterior.distance(sample.beta) <= radius)
 
 
 def coefficient_gap(posterior: Posterior, sample: Sample, name: str) -> float:
-    """One coefficient's posterior mean less its pseudo-true value; by name, or number from 1."""
-    return float(_error(posterior, sample)[sample.place(name)])
+    """One coefficient's posterior mean less its pseudo-true or full-data value."""
+    place = sample.place(name)
+    return float(posterior.mean[place] - sample.benchmark[place])
 
 
 METRICS = [
@@ -90,3 +71,20 @@ METRICS = [
     Metric("scaled_mean", "selector", asymptotics.scaled_mean),
     Metric("scaled_variance", "selector", asymptotics.scaled_variance, "target", target=1),
 ]
+
+OF_A_COEFFICIENT = {each.name for each in METRICS if each.indexed}
+OF_A_NORMAL_POSTERIOR = {"bvm_tv", "bvm_wasserstein", "scaled_variance"}
+
+
+def refuse_if_undefined(metric: str, source: Source) -> None:
+    """Raise `InputError` if a case cannot give this metric."""
+    name, _, index = metric.partition("[")
+    model = source.model
+    if name in OF_A_COEFFICIENT:
+        source.check_coefficient(index.removesuffix("]"))
+    elif name in OF_A_NORMAL_POSTERIOR and model.name != "known-variance":
+        raise InputError("it needs the exactly normal posterior of the model 'known-variance'")
+    elif name == "kl_risk" and not model.is_likelihood:
+        raise InputError(f"the model '{model.name}' gives y no law; use log_loss or regret")
+    elif name == "kl_risk" and source.lacks_entropy:
+        raise InputError(f"{source.lacks_entropy}; use log_loss or regret")

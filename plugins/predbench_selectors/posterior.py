@@ -1,56 +1,74 @@
-"""The α-posterior N(m, S), with S = (I + αX'X)⁻¹ and m = αSX'y."""
+"""An α-posterior, in the data's own units."""
 
 from __future__ import annotations
 
-from functools import cached_property
+import math
 
 import numpy as np
 from numpy import ndarray
 
-from .algebra.blocks import HUGE
-from .algebra.spectrum import Dataset, Spectrum
+from predbench import InputError
+
+from .quantiles import half_width
+from .regression import Regression
 
 
 class Posterior:
-    """In the scaled problem. At α = ∞ it is the limit, with the prior kept on X's null space.
+    """The posterior of the coefficients. Metrics get one.
 
-    The mean-field posterior has the same mean, and the variances 1/(1 + α(X'X)ⱼⱼ).
+    Args:
+        data: A `Sample`.
+        alpha: The tempering, in [0, ∞]. At ∞ the posterior is the limit, which keeps the prior on
+            the null space of X.
+        mean_field: Whether to take the mean-field approximation.
     """
 
-    def __init__(self, data: Dataset, alpha: float, mean_field: bool = False) -> None:
-        self.data, self.alpha, self.mean_field = data, alpha, mean_field
-        self.finite_alpha = min(alpha, HUGE)
-        self.cache: dict[str, float] = {}  # for metrics that share a step
+    def __init__(self, data: Regression, alpha: float, mean_field: bool = False) -> None:
+        self.alpha = alpha
+        self.mean_field = mean_field
+        self.scaling = data.scaling
+        self.scaled = data.fit(alpha, mean_field)
 
     @property
-    def spectrum(self) -> Spectrum:
-        return self.data.spectrum
-
-    @cached_property
     def mean(self) -> ndarray:
-        fit = self.spectrum
-        gain = self.finite_alpha * fit.d
-        return fit.V.dot(fit.coordinates * gain / (1 + gain))
-
-    def _variances(self, precisions: ndarray) -> ndarray:
-        return 1 / (1 + self.alpha * precisions) if self.alpha < np.inf else 1.0 * (precisions == 0)
-
-    def times_root(self, A: ndarray) -> ndarray:
-        """B with BB' = ASA'."""
-        fit = self.spectrum
-        if self.mean_field:
-            return A * np.sqrt(self._variances(fit.V**2 @ fit.d))
-        along = A @ fit.V
-        seen = along * np.sqrt(self._variances(fit.d))
-        return seen if fit.rank == len(fit.V) else np.hstack([seen, A - along @ fit.V.T])
+        """Of the coefficients."""
+        return self.scaling.reported(self.scaled.mean)
 
     @property
     def covariance(self) -> ndarray:
-        root = self.times_root(np.eye(len(self.mean)))
-        return root @ root.T
+        """Of the coefficients."""
+        root = self._root()
+        return root @ root.T / (1 - 2 / self.scaled.degrees)
+
+    @property
+    def sd(self) -> ndarray:
+        """Of each coefficient."""
+        return np.linalg.norm(self._root(), axis=1) / math.sqrt(1 - 2 / self.scaled.degrees)
+
+    @property
+    def noise_variance(self) -> float | None:
+        """The one that was used or, where it is unknown, its posterior mean. None without one."""
+        scaled = self.scaled.noise_variance
+        return None if scaled is None else scaled * self.scaling.noise_sd**2
+
+    def interval(self, level: float = 0.95) -> ndarray:
+        """Central credible intervals: a row of two ends for each coefficient.
+
+        Args:
+            level: Their posterior probability.
+        """
+        if not 0 < level < 1:
+            raise InputError(f"level: should be between 0 and 1, got {level!r}")
+        half = half_width(level, self.scaled.degrees) * np.linalg.norm(self._root(), axis=1)
+        return self.mean[:, None] + np.outer(half, (-1, 1))
 
     def distance(self, beta: ndarray) -> float:
-        """(β − m)'S⁻¹(β − m)."""
-        fit, gap = self.spectrum, beta - self.mean
-        information = (gap * gap).dot(fit.V**2) if self.mean_field else gap.dot(fit.V) ** 2
-        return float(gap.dot(gap) + self.finite_alpha * information.dot(fit.d))
+        """(β − m)'Σ⁻¹(β − m), with the posterior's mean m and scale matrix Σ.
+
+        Args:
+            beta: Coefficients.
+        """
+        return self.scaled.distance(self.scaling.scaled(beta))
+
+    def _root(self) -> ndarray:
+        return self.scaled.times_root(self.scaling.matrix())

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -14,8 +14,11 @@ if TYPE_CHECKING:
     import pandas as pd
 
 RESAMPLES = 2000
+FEWEST = 5  # values between the ends, for their median to count
+MOST_TABLES = 200
 FLAT = 0.1  # a rate below this in size counts as constant
-MIXED, CORNER = 0.1, 0.9  # shares at the ends, at the largest n
+MIXED = 0.1  # the share at the ends, at the largest n, from which the regime is mixed...
+CORNER = 0.9  # ...and from which it is a corner
 
 
 class Rate(NamedTuple):
@@ -32,34 +35,65 @@ class Rate(NamedTuple):
     share_at_inf: list[float]
 
 
+class _Line(NamedTuple):
+    rate: float = math.nan
+    low: float = math.nan
+    high: float = math.nan
+    intercept: float = math.nan
+
+
 def fit_rate(cases: Sequence[predbench.CaseResult], method: str) -> Rate:
     sizes = [case.data["n"] for case in cases]
     alphas = [case.of(method, "alpha") for case in cases]
     inner = [np.sort(each[(each > 0) & (each < math.inf)]) for each in alphas]
-    shares = [
-        [float(np.mean(a == end)) if len(a) else math.nan for a in alphas] for end in (0, math.inf)
-    ]
-    medians = [float(each[(len(each) - 1) // 2]) if len(each) else math.nan for each in inner]
-    usable = [i for i, each in enumerate(inner) if len(each) >= min(5, max(len(alphas[i]), 1))]
-    rate = low = high = intercept = math.nan
-    if len(usable) > 1:
-        rng, draws = np.random.default_rng(0), []
-        for i in usable:  # a resample's median is the data's quantile at a median of uniforms
-            count, middle = len(inner[i]), (len(inner[i]) + 1) // 2
-            places = (rng.beta(middle, count + 1 - middle, RESAMPLES) * count).astype(int)
-            draws.append([medians[i], *inner[i][np.minimum(places, count - 1)]])
-        slopes, intercepts = np.polyfit(np.log(np.take(sizes, usable)), np.log(draws), 1)
-        slopes = np.round(slopes, 12) + 0.0
-        rate, intercept = float(slopes[0]), float(intercepts[0])
-        low, high = map(float, np.quantile(slopes[1:], [0.025, 0.975]))
-    at_ends = shares[0][-1] + shares[1][-1]
+    at_zero = [_share(each, 0) for each in alphas]
+    at_inf = [_share(each, math.inf) for each in alphas]
+    usable = {
+        n: between
+        for n, between, every in zip(sizes, inner, alphas, strict=True)
+        if len(between) and len(between) >= min(FEWEST, len(every))
+    }
+    line = _line(usable) if len(usable) > 1 else _Line()
+    regime = _regime(line, at_zero[-1] + at_inf[-1])
+    return Rate(regime, *line, sizes, [*map(_median, inner)], at_zero, at_inf)
+
+
+def _share(alphas: np.ndarray, end: float) -> float:
+    return float(np.mean(alphas == end)) if len(alphas) else math.nan
+
+
+def _median(ordered: np.ndarray) -> float:
+    return float(ordered[(len(ordered) - 1) // 2]) if len(ordered) else math.nan
+
+
+def _line(ordered_by_n: dict[float, np.ndarray]) -> _Line:
+    rng = np.random.default_rng(0)
+    medians = []  # for each n, the data's own and then those of the resamples
+    for ordered in ordered_by_n.values():
+        # A resample's median is the data's quantile at a median of uniforms.
+        count = len(ordered)
+        middle = (count + 1) // 2
+        places = (rng.beta(middle, count + 1 - middle, RESAMPLES) * count).astype(int)
+        medians.append(np.append(_median(ordered), ordered[np.minimum(places, count - 1)]))
+    slopes, intercepts = np.polyfit(np.log(list(ordered_by_n)), np.log(medians), 1)
+    slopes = np.round(slopes, 12) + 0.0  # so that a constant α has the rate 0, and not −0
+    low, high = np.quantile(slopes[1:], [0.025, 0.975]).tolist()
+    return _Line(float(slopes[0]), low, high, float(intercepts[0]))
+
+
+def _regime(line: _Line, at_ends: float) -> str:
+    if at_ends >= CORNER:
+        return "corner"
     if at_ends >= MIXED:
-        regime = "corner" if at_ends >= CORNER else "mixed"
-    elif abs(rate) >= FLAT and low * high > 0:
-        regime = "vanishing" if rate < 0 else "growing"
-    else:
-        regime = "unknown" if math.isnan(rate + at_ends) else "constant"
-    return Rate(regime, rate, low, high, intercept, sizes, medians, *shares)
+        return "mixed"
+    if abs(line.rate) >= FLAT and line.low * line.high > 0:
+        return "vanishing" if line.rate < 0 else "growing"
+    return "unknown" if math.isnan(line.rate + at_ends) else "constant"
+
+
+def methods_of(scenario: predbench.ScenarioResult, cases: list[predbench.CaseResult]) -> list[str]:
+    """Those that apply to a group of cases, which have one model."""
+    return [method for method in scenario.methods if method not in cases[0].left_off]
 
 
 def growing_cases(
@@ -71,15 +105,19 @@ def growing_cases(
 
 
 def regimes(results: predbench.Results) -> pd.DataFrame:
-    """A row for each selector and group of cases that differ only in n: its rate and its regime."""
+    """A row for each selector and group of cases that differ only in n: its rate and its regime.
+
+    Args:
+        results: Of scenarios that record `alpha` and vary n.
+    """
     import pandas as pd
 
-    rows: list[dict[str, Any]] = [
+    rows = [
         {"scenario": scenario.name, "cases": title, "method": method}
         | fit_rate(cases, method)._asdict()
         for scenario in results.scenarios.values()
         for title, cases in growing_cases(scenario)
-        for method in scenario.methods
+        for method in methods_of(scenario, cases)
     ]
     return pd.DataFrame(rows)
 
@@ -88,19 +126,16 @@ def regime_tables(scenario: predbench.ScenarioResult) -> Iterator[predbench.Tabl
     def listed(values: list[float], style: str) -> str:
         return " / ".join("-" if math.isnan(each) else format(each, style) for each in values)
 
-    for title, cases in growing_cases(scenario)[:200]:
+    header = ["method", "regime", "rate in n [95%]", "median between the ends", "at 0", "at ∞"]
+    for title, cases in growing_cases(scenario)[:MOST_TABLES]:
         rows = []
-        for method in scenario.methods:
+        for method in methods_of(scenario, cases):
             fit = fit_rate(cases, method)
-            line = (
-                ""
-                if math.isnan(fit.rate)
-                else f"{fit.rate:z.2f} [{fit.rate_low:z.2f}, {fit.rate_high:z.2f}]"
-            )
+            rate = ""
+            if not math.isnan(fit.rate):
+                rate = f"{fit.rate:z.2f} [{fit.rate_low:z.2f}, {fit.rate_high:z.2f}]"
             shares = [listed(each, ".0%") for each in (fit.share_at_zero, fit.share_at_inf)]
-            rows.append([method, fit.regime, line, listed(fit.median, ".3g"), *shares])
-        header = ["method", "regime", "rate in n [95%]", "median between the ends", "at 0", "at ∞"]
+            rows.append([method, fit.regime, rate, listed(fit.median, ".3g"), *shares])
         sizes = " / ".join(str(case.data["n"]) for case in cases)
-        yield predbench.Table(
-            ", ".join(filter(None, [f"α at n = {sizes}", title])), header, rows, left=2
-        )
+        heading = ", ".join(filter(None, [f"α at n = {sizes}", title]))
+        yield predbench.Table(heading, header, rows, left=2)

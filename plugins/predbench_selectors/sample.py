@@ -2,99 +2,151 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from functools import cached_property
-from typing import NamedTuple
+import math
+from collections.abc import Callable, Sequence
+from functools import cache
 
 import numpy as np
 from numpy import ndarray
 
-import predbench
+from predbench import InputError, suggestion
 
-from .algebra import held_out
-from .algebra.spectrum import Dataset
-from .search import Loss, minimise
+from .columns import AsGiven
+from .laws import TestSet
+from .models.fits import Rows, TestLoss
+from .models.gaussian.known_variance import KnownVariance
+from .models.working import WorkingModel
+from .regression import Regression, frozen
+from .scaling import Scaling
+from .search import minimise
 
-
-class TestSet(NamedTuple):
-    """Rows to predict: the mean and variance of each response, or its value and variance 0.
-
-    `entropy` is the mean entropy of the responses given their covariates, if it is known.
-    """
-
-    X: ndarray
-    mean: ndarray
-    variance: ndarray | float = 0.0
-    entropy: float | None = None
+KNOWN_VARIANCE = KnownVariance()
+Truth = ndarray | Callable[[], ndarray] | None
 
 
-class Units(NamedTuple):
-    """The way back from the scaled problem to the data's own units."""
+class Sample(Regression):
+    """A dataset in its own units, with what only metrics may see.
 
-    coefficients: ndarray  # maps a difference of scaled coefficients
-    noise_sd: float
-    names: Mapping[str, int]
-
-
-class Sample(Dataset):
-    """Data scaled to unit noise and a N(0, I) prior, with what only the metrics may see.
-
-    `beta` is the pseudo-true value. `test` makes the test set, and is called only if it is needed.
+    Args:
+        X: The design, with a row for each observation.
+        y: The responses.
+        beta: The pseudo-true coefficients, or a function that gives them if they are needed.
+        test: A function that makes the `TestSet`, if it is needed.
+        offset: A known part of each linear predictor.
+        names: Of the coefficients.
+        scaling: For the built-in processes. By default the noise variance is 1, and the prior is
+            N(0, I).
     """
 
     def __init__(
         self,
         X: ndarray,
         y: ndarray,
-        beta: ndarray | None = None,
+        beta: Truth = None,
         test: Callable[[], TestSet] | None = None,
-        units: Units | None = None,
+        *,
+        offset: ndarray | None = None,
+        names: Sequence[str] = (),
+        scaling: Scaling | None = None,
     ) -> None:
-        super().__init__(X, y)
+        self.X = frozen(X)
+        self.y = frozen(y)
+        self.offset = None if offset is None else frozen(offset)
         if self.X.ndim != 2 or self.y.shape != self.X.shape[:1] or not self.X.size:
             raise ValueError(f"X has the shape {self.X.shape} and y {self.y.shape}")
-        self._beta, self._test, self.units = beta, test, units
-        self._curves: dict[bool, held_out.Curve] = {}
-        self._oracles: dict[bool, float] = {}
+        scaling = scaling or _unit_scaling(KNOWN_VARIANCE, self.X.shape[1])
+        super().__init__(Rows(self.X, self.y, self.offset), scaling)
+        self.names = names
+        self._beta = beta
+        self._test: TestSet | Callable[[], TestSet] | None = test
+        self._test_losses: dict[bool, TestLoss] = {}
+        self._log_losses: dict[tuple[float, bool], float] = {}
+        self._best: dict[bool, float] = {}
+
+    def under(self, model: WorkingModel) -> Sample:
+        """The same data under another model, with a N(0, I) prior."""
+        if model == self.scaling.model:
+            return self
+        model.check(self.y)
+        scaling = _unit_scaling(model, self.X.shape[1])
+        test = None if self._test is None else lambda: self.test
+        return Sample(
+            self.X, self.y, self._beta, test, offset=self.offset, names=self.names, scaling=scaling
+        )
 
     @property
     def beta(self) -> ndarray:
+        """The pseudo-true coefficients."""
         if self._beta is None:
-            raise predbench.InputError("this process gives no true coefficients")
-        return self._beta
+            raise InputError("this process gives no true coefficients")
+        if callable(self._beta):
+            self._beta = self._beta()
+        return np.asarray(self._beta)
 
-    @cached_property
+    @property
+    def benchmark(self) -> ndarray:
+        """What `coefficient_gap` is measured from."""
+        return self.beta
+
+    @property
     def test(self) -> TestSet:
+        """Fresh or held-out rows."""
         if self._test is None:
-            raise predbench.InputError("this process gives no test set")
-        return self._test()
+            raise InputError("this process gives no test set")
+        if callable(self._test):
+            self._test = self._test()
+        return self._test
 
     def place(self, name: str) -> int:
-        """Of a coefficient that is given by its name, or by its number from 1."""
-        names = self.units.names if self.units else {}
-        count = len(names) or self.X.shape[1]
-        if name in names:
-            return names[name]
-        if not name.isdecimal():
-            hint = predbench.suggestion(name, names)
-            raise predbench.InputError(f"there is no coefficient '{name}'; {hint}")
-        if not 1 <= float(name) <= count:
-            raise predbench.InputError(f"the model has {count} coefficients, numbered from 1")
-        return int(name) - 1
+        """Of a coefficient, from 0.
 
-    def test_loss(self, mean_field: bool) -> held_out.Curve:
-        if mean_field not in self._curves:
-            X, mean, variance, _ = self.test
-            self._curves[mean_field] = held_out.log_loss(
-                self.spectrum, X, mean, variance, mean_field
-            )
-        return self._curves[mean_field]
+        Args:
+            name: Its name, or its number from 1.
+        """
+        return place_of(name, self.names, self.X.shape[1])
+
+    def log_loss(self, alpha: float, mean_field: bool = False) -> float:
+        """A posterior's mean negative log predictive density on the test rows.
+
+        Args:
+            alpha: Its tempering.
+            mean_field: Whether it is the mean-field approximation.
+        """
+        key = alpha, mean_field
+        if key not in self._log_losses:
+            scaled = self._test_loss(mean_field).of(self.fit(alpha, mean_field))
+            self._log_losses[key] = scaled + math.log(self.scaling.noise_sd)
+        return self._log_losses[key]
 
     def best_alpha(self, mean_field: bool = False) -> float:
-        """The α with the least log loss on the test set."""
-        if mean_field not in self._oracles:
-            low, high = self.spectrum.span
-            high *= 1 + float(np.einsum("ij,ij->i", self.test.X, self.test.X).max())
-            loss = Loss(self.test_loss(mean_field), slopes=True)
-            self._oracles[mean_field] = minimise(loss, (low, high))
-        return self._oracles[mean_field]
+        """The α with the least `log_loss`.
+
+        Args:
+            mean_field: Whether the posteriors are mean-field approximations.
+        """
+        if mean_field not in self._best:
+            loss = self._test_loss(mean_field).over_alpha()
+            self._best[mean_field] = minimise(loss, loss.span or self.fits.span)
+        return self._best[mean_field]
+
+    def _test_loss(self, mean_field: bool) -> TestLoss:
+        if mean_field not in self._test_losses:
+            fits = self.fits.mean_field() if mean_field else self.fits
+            self._test_losses[mean_field] = fits.tested_on(self.scaling.test_set(self.test))
+        return self._test_losses[mean_field]
+
+
+@cache
+def _unit_scaling(model: WorkingModel, width: int) -> Scaling:
+    return Scaling(model, AsGiven(width))
+
+
+def place_of(name: str, names: Sequence[str], count: int) -> int:
+    """Among `count` coefficients, of the one with this name, or with this number from 1."""
+    if name in names:
+        return names.index(name)
+    if not name.isdecimal():
+        raise InputError(f"there is no coefficient '{name}'; {suggestion(name, names)}")
+    if not 1 <= float(name) <= count:
+        raise InputError(f"the model has {count} coefficients, numbered from 1")
+    return int(name) - 1

@@ -3,79 +3,79 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
+from numpy import ndarray
 
 import predbench
 
-from . import templates
-from .algebra.spectrum import Dataset
+from . import calling, templates
+from .metrics import refuse_if_undefined
+from .models.fits import Fits, Rows
+from .models.working import WorkingModel
 from .posterior import Posterior
+from .processes.source import PluginSource, Recipe, Source
 from .sample import Sample
-from .search import Loss, minimise
+
+if TYPE_CHECKING:
+    from hypothesis.strategies import SearchStrategy
+    from matplotlib.figure import Figure
 
 ORACLE = "best alpha in hindsight"
 PREDICTIVE = {"kl_risk", "log_loss", "regret"}  # the metrics that it is best at
-WIDE = 1e9  # how far around the data's spectrum the loss of a plugin is scanned closely
 
 
-def _study(n: int, p: int, replications: int) -> dict[str, Any]:
-    data = {"process": "linear", "beta": [1.0, -0.5, 0.1], "p": p + 1, "omit": [1], "n": n}
+def _study(n: int, p: int, replications: int, process: str = "linear") -> dict[str, object]:
+    data = {"process": process, "beta": [1.0, -0.5, 0.1], "p": p + 1, "omit": [1], "n": n}
     return {"metrics": ["alpha"], "data": data, "replications": replications}
-
-
-def as_loss(output: Any) -> Loss | None:
-    return output if isinstance(output, Loss) else Loss(output) if callable(output) else None
 
 
 class SelectorTask(predbench.Task):
     name = "selector"
+    default_model = "known-variance"
     input_names = ("X", "y")
-    benchmarks = {"small": _study(100, 2, 100), "large": _study(10_000, 10, 2)}  # noqa: RUF012
-    templates = {"method": templates.METHOD, "scenario": templates.SCENARIO}  # noqa: RUF012
+    benchmarks: ClassVar = {"small": _study(100, 2, 100), "large": _study(10_000, 10, 2)}
+    templates: ClassVar = {"method": templates.METHOD, "scenario": templates.SCENARIO}
 
-    def validate(self, source: Any, metrics: Sequence[str]) -> None:
-        if hasattr(source, "validate"):
-            source.validate(metrics)
+    def under(
+        self, source: Recipe | Callable[[np.random.Generator], Sample], model: WorkingModel
+    ) -> Source:
+        if not isinstance(model, WorkingModel):
+            raise predbench.InputError("make a model of the selector task with `@model`")
+        return source.under(model) if isinstance(source, Recipe) else PluginSource(source, model)
+
+    def applies(self, method: predbench.Method, source: Source) -> bool:
+        return calling.applies(method, source.model)
+
+    def validate(self, source: Source, metrics: Sequence[str]) -> None:
         for metric in metrics:
-            if metric.startswith("coefficient_gap["):
-                sample = self.draw(source, np.random.default_rng(0))
-                try:
-                    sample.place(metric.partition("[")[2][:-1])
-                except predbench.InputError as error:
-                    raise predbench.InputError(f"metrics: {metric}: {error}") from None
+            try:
+                refuse_if_undefined(metric, source)
+            except predbench.InputError as error:
+                raise predbench.InputError(f"metrics: {metric}: {error}") from None
 
-    def describe(self, source: Any) -> str:
-        return getattr(source, "note", "")
+    def describe(self, source: Source) -> str:
+        return source.note
 
-    def draw(self, source: Any, rng: np.random.Generator) -> Sample:
-        sample = source(rng)
-        if not isinstance(sample, Sample):
-            raise TypeError(f"a selector process must draw a Sample, not {type(sample).__name__}")
-        return sample
+    def inputs(self, data: Sample) -> tuple[ndarray, ndarray]:
+        return data.fits.X, data.fits.y
 
-    def inputs(self, data: Dataset) -> tuple[np.ndarray, np.ndarray]:
-        return data.X, data.y
+    def arguments(
+        self, method: predbench.Method, data: Sample, inputs: tuple[ndarray, ...]
+    ) -> tuple[Fits] | tuple[ndarray, ndarray]:
+        X, y = inputs
+        fits = data.fits
+        if X is not fits.X or y is not fits.y:
+            fits = fits.with_rows(Rows(X, y, fits.offset))
+        return calling.arguments(method, fits)
 
-    def finish(self, output: Any, data: Dataset) -> Any:
-        loss = as_loss(output)
-        if loss is None:
-            return output
-        if loss.span:
-            return minimise(loss, loss.span)
-        low, high = data.spectrum.span
-        return minimise(loss, (low / WIDE, high * WIDE))
+    def finish(self, output: object, data: Sample) -> object:
+        return calling.chosen(output, data.fits)
 
-    def accept(self, output: Any, data: Dataset, method: predbench.Method) -> Posterior:
-        if isinstance(output, np.ndarray) and output.size == 1:
-            output = output.item()
-        numeric = isinstance(output, float | int | np.floating | np.integer)
-        if not numeric or isinstance(output, bool) or not output >= 0:
-            shown = float(output) if isinstance(output, np.floating) else output
-            raise predbench.Invalid(f"alpha must be a number in [0, inf], got {shown!r:.80}")
-        return Posterior(data, abs(float(output)), method.traits.get("mean_field", False))
+    def accept(self, output: object, data: Sample, method: predbench.Method) -> Posterior:
+        return Posterior(data, calling.valid_alpha(output), calling.is_mean_field(method))
 
     def signature(self, fit: Posterior) -> float:
         return fit.alpha
@@ -83,27 +83,39 @@ class SelectorTask(predbench.Task):
     def reference_label(self, metrics: Sequence[str]) -> str | None:
         return ORACLE if PREDICTIVE.intersection(metrics) else None
 
-    def reference(self, data: Sample, metrics: Sequence[predbench.Metric]) -> list[Any]:
+    def reference(
+        self, data: Sample, metrics: Sequence[predbench.Metric]
+    ) -> list[float | predbench.Bounded]:
         """It is best for prediction only, so it is no yardstick for the other metrics."""
         best = Posterior(data, data.best_alpha())
-        return [m.score(best, data) if m.name in PREDICTIVE else math.nan for m in metrics]
+        return [x.score(best, data) if x.name in PREDICTIVE else math.nan for x in metrics]
 
-    def examples(self) -> Any:
+    def benchmarks_under(self, model: WorkingModel) -> Mapping[str, Mapping[str, object]]:
+        return {"small": _study(100, 2, 10), "large": _study(10_000, 10, 1)}
+
+    def examples_under(self, model: WorkingModel) -> SearchStrategy[Source]:
         from .conformance import designs
 
-        return designs()
+        return designs(model)
 
     def properties(self) -> Iterable[predbench.Property]:
         from .conformance import PROPERTIES
 
         return PROPERTIES
 
+    def model_properties(self) -> Iterable[predbench.Property]:
+        from .conformance import MODEL_PROPERTIES
+
+        return MODEL_PROPERTIES
+
     def tables(self, scenario: predbench.ScenarioResult) -> Iterable[predbench.Table]:
         from .rates import regime_tables
 
         return regime_tables(scenario)
 
-    def figures(self, scenario: predbench.ScenarioResult, style: predbench.Style) -> Any:
+    def figures(
+        self, scenario: predbench.ScenarioResult, style: predbench.Style
+    ) -> Iterable[tuple[str, str, Figure]]:
         from .figures import figures
 
         return figures(scenario, style)

@@ -1,3 +1,5 @@
+import math
+
 import pytest
 
 import predbench
@@ -96,11 +98,35 @@ def test_the_risk_property_itself_sees_a_negative_risk(monkeypatch):
 
 
 def test_a_selectors_risk_property_sees_a_negative_risk(monkeypatch):
-    from predbench_selectors.processes.parts import NormalNoise
+    from predbench_selectors.processes.noises import NormalNoise
 
     monkeypatch.setattr(NormalNoise, "entropy", lambda self: 3.0)
     with pytest.raises(AssertionError, match="the KL risk is -"):
         predbench.check("bayes")
+
+
+def test_a_selector_is_checked_under_every_model_that_it_applies_to():
+    @selector("fussy")
+    def fussy(fits):
+        return 1.0 if fits.fit(1.0).degrees == math.inf else math.nan
+
+    with pytest.raises(AssertionError, match="fussy, under the model unknown-variance: returns a"):
+        predbench.check(fussy, examples=2)
+    predbench.check(selector("x", models="known-variance")(fussy.function), examples=2)
+    with pytest.raises(predbench.InputError, match="applies to none"):
+        predbench.check(selector("x", models="known-varaince")(fussy.function))
+
+
+def test_models_are_listed_checked_and_timed(cli):
+    assert "a0=2.0, b0=1.0" in cli("list", "models").stdout
+    assert "ok    the model unknown-variance" in cli("check", "unknown-variance").stdout
+    benchmarks = predbench.method_benchmarks()
+    for name, count in [("model_unknown_variance", 15), ("safebayes_i_log", 1)]:
+        benchmark = benchmarks[f"selector_{name}"]()
+        benchmark.setup("small")
+        benchmark.time_evaluate("small")
+        assert benchmark.evaluator.source.model.name == "unknown-variance"
+        assert len(benchmark.entrants) >= count
 
 
 def test_the_command(cli):

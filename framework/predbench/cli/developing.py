@@ -11,7 +11,9 @@ from . import options
 
 @click.command("list")
 @click.argument(
-    "kind", required=False, type=click.Choice(["methods", "scenarios", "processes", "metrics"])
+    "kind",
+    required=False,
+    type=click.Choice(["methods", "models", "scenarios", "processes", "metrics"]),
 )
 @options.plugin
 def list_(kind: str | None, plugins: tuple[str]) -> None:
@@ -27,22 +29,25 @@ def list_(kind: str | None, plugins: tuple[str]) -> None:
 @click.command()
 @click.argument("kind")
 @click.argument("name")
-@click.option("--task", default="selector", show_default=True, help="The task of a new scenario.")
+@click.option("--task", default="selector", show_default=True, help="Of a new scenario or model.")
 def new(kind: str, name: str, task: str) -> None:
-    """Start a method's package, or a scenario.
+    """Start a method's or a model's package, or a scenario.
 
-    KIND is a task, such as selector or prde, or the word scenario.
+    KIND is a task, such as selector or prde, or the word model or scenario.
     """
-    from ..developing.scaffold import new_package, new_scenario
+    from ..developing.scaffold import new_method, new_model, new_scenario
 
     if kind == "scenario":
         path = new_scenario(task, name)
         click.echo(f"Wrote {path}. Next:\n  predbench run {path}")
+        return
+    if kind == "model":
+        path = new_model(task, name)
+        last_step = f"predbench run SCENARIO --model {name}"
     else:
-        path = new_package(kind, name)
-        click.echo(
-            f"Wrote {path}/. Next:\n  pip install -e ./{path}\n  pytest {path}\n  predbench run"
-        )
+        path = new_method(kind, name)
+        last_step = "predbench run"
+    click.echo(f"Wrote {path}/. Next:\n  pip install -e ./{path}\n  pytest {path}\n  {last_step}")
 
 
 @click.command()
@@ -51,9 +56,9 @@ def new(kind: str, name: str, task: str) -> None:
 @click.option("--examples", default=30, show_default=True, type=click.IntRange(1), metavar="N")
 @click.pass_context
 def check(ctx: click.Context, names: tuple[str], plugins: tuple[str], examples: int) -> None:
-    """Test methods against their task's properties.
+    """Test methods and models against their task's properties.
 
-    Without NAME: the methods of the plugin files or, with none of those, every method.
+    Without NAME: those of the plugin files or, with no such file, all of them.
     """
     from ..developing.conformance import findings
     from ..registry.discovery import Registry
@@ -61,7 +66,7 @@ def check(ctx: click.Context, names: tuple[str], plugins: tuple[str], examples: 
     failed = False
     for finding in findings(names, Registry(plugins), examples):
         click.echo(str(finding))
-        failed |= bool(finding.cause)
+        failed |= finding.failure is not None
     ctx.exit(int(failed))
 
 

@@ -1,4 +1,4 @@
-"""A property that `predbench check` tries on a method."""
+"""A property that `predbench check` tries on a method or a model."""
 
 from __future__ import annotations
 
@@ -14,18 +14,10 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
-class Trial(Protocol):
-    """One example: a method on a dataset."""
+class Example(Protocol):
+    """One dataset, as the task drew it."""
 
-    method: Method
     data: Any
-
-    @property
-    def fit(self) -> Any:
-        """What the task made of the method's output."""
-
-    def output(self) -> Any:
-        """Call the method, and return what it returns."""
 
     def rng(self) -> Generator:
         """A new generator, in the same state every time."""
@@ -34,12 +26,26 @@ class Trial(Protocol):
         """A further value, which is printed under `label` with a failure."""
 
 
+class Trial(Example, Protocol):
+    """A method on that dataset."""
+
+    method: Method
+
+    @property
+    def fit(self) -> Any:
+        """What the task made of the method's output."""
+
+    def output(self) -> Any:
+        """Call the method, and return what it returns."""
+
+
 class Property(NamedTuple):
-    """Something that holds for every sound method of a task.
+    """Something that holds for every sound method, or model, of a task.
 
     Attributes:
-        name: What a sound method does, such as "returns a valid result".
-        test: Takes a `Trial` and raises, as by `assert`, where the property fails.
+        name: What a sound one does, such as "returns a valid result".
+        test: Takes a `Trial`, or for a model an `Example`, and raises, as by `assert`, where the
+            property fails.
         share: Of the usual number of examples. A costly property asks for fewer.
     """
 

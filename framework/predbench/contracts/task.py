@@ -104,7 +104,7 @@ class Task:
     benchmarks: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
     """For each size that asv times: `metrics`, `data` and, optionally, `replications`."""
     templates: ClassVar[Mapping[str, str]] = {}
-    """For `predbench new`: the text of a `method` and of a `scenario`."""
+    """For `predbench new`: the text of a `method`, of a `scenario` and of a `model`."""
 
     def under(self, source: Any, model: Any) -> Any:
         """The source that draws the same datasets, to be fitted under a model that was built."""
@@ -165,12 +165,25 @@ class Task:
         """Sources of data for conformance checks. By default they use the first benchmark's."""
         return None
 
+    def examples_under(self, model: Any) -> SearchStrategy[Any] | None:
+        """The same, for a task with models: sources that are under this one already."""
+        examples = self.examples()
+        return None if examples is None else examples.map(lambda each: self.under(each, model))
+
+    def benchmarks_under(self, model: Any) -> Mapping[str, Mapping[str, Any]]:
+        """As `benchmarks`, for timing a model with all the methods that apply to it."""
+        return self.benchmarks
+
     def signature(self, fit: Any) -> Any:
         """Numbers that tell whether two fits are the same."""
         return fit
 
     def properties(self) -> Iterable[Property]:
         """Conformance properties beyond those that hold in every task."""
+        return ()
+
+    def model_properties(self) -> Iterable[Property]:
+        """What holds for every sound model. Each test gets an `Example` under the model."""
         return ()
 
     def tables(self, scenario: ScenarioResult) -> Iterable[Table]:

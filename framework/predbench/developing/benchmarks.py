@@ -1,31 +1,40 @@
-"""asv benchmarks for every installed method, generated from the registry."""
+"""asv benchmarks for every installed method and model, generated from the registry."""
 
 from __future__ import annotations
 
 import re
 import time
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
 
-from ..cases.case import Case, build_case
 from ..contracts.errors import Skip
 from ..contracts.method import Method
 from ..contracts.statuses import SECONDS
-from ..contracts.task import Task
+from ..contracts.task import Model, Task
+from ..registry.catalog import Origin
 from ..registry.discovery import Registry
 from ..running.evaluation import Evaluator
+from .working_models import benchmark_case, ready_models
 
 
-def benchmark_case(task: Task, size: str, registry: Registry) -> Case:
-    return build_case(task.benchmarks[size]["data"], {}, task, 0, Path(), registry)
+class _Subject(NamedTuple):
+    """What one benchmark class times: a method, or a model with all of its methods."""
+
+    name: str
+    origin: Origin
+    task: Task
+    methods: Sequence[Method]
+    models: Sequence[Model | None]  # the first that any of the methods applies to is used
+    sizes: Mapping[str, Mapping[str, Any]]
 
 
 class _Evaluation:
-    """Evaluates one method on data that `setup` draws anew for every sample."""
+    """Evaluates on data that `setup` draws anew for every sample."""
 
-    task: Task
-    method: Method
+    subject: _Subject
     registry: Registry
+    size: str | None = None
 
     param_names = ("size",)
     timer = staticmethod(time.process_time)  # the wall clock misses slowdowns on a busy machine
@@ -36,46 +45,84 @@ class _Evaluation:
     timeout = 600
 
     def setup(self, size: str) -> None:
-        if getattr(self, "size", None) != size:
-            case, declared = (
-                benchmark_case(self.task, size, self.registry),
-                self.task.benchmarks[size],
-            )
-            names = [name for name in declared["metrics"] if name != SECONDS]
-            metrics = [self.registry.metric(self.task.name, name) for name in names]
-            self.evaluator = Evaluator(self.task, case.source, metrics, [self.method], case.seed)
-            self.size, self.count = size, declared.get("replications", 1)
-            try:
-                self.evaluator.evaluate(0, 1, self.evaluator.draw(1))  # imports and compiles
-            except Skip as reason:
-                raise NotImplementedError(reason) from None  # asv's word for it
+        if self.size != size:
+            self.evaluator, self.count = _evaluator(self.subject, size, self.registry)
+            self.entrants = _willing(self.evaluator)
+            self.size = size
         self.replicates = [self.evaluator.draw(1 + i) for i in range(self.count)]
 
     def time_evaluate(self, size: str) -> None:
         for i, replicate in enumerate(self.replicates):
-            self.evaluator.evaluate(0, 1 + i, replicate)
+            for entrant in self.entrants:
+                self.evaluator.evaluate(entrant, 1 + i, replicate)
 
     def peakmem_evaluate(self, size: str) -> None:
         self.time_evaluate(size)
 
 
-def method_benchmarks(package: str | None = None) -> dict[str, type]:
-    """A benchmark class for each installed method, or for each of one distribution's.
+def _evaluator(subject: _Subject, size: str, registry: Registry) -> tuple[Evaluator, int]:
+    """With the number of replications to time."""
+    task = subject.task
+    for model in subject.models:
+        declared = subject.sizes[size]
+        if model is not None and model.name != task.default_model:
+            declared = _sizes_under(task, model, registry)[size]
+        case = benchmark_case(task, declared["data"], registry, model)
+        if methods := [each for each in subject.methods if task.applies(each, case.source)]:
+            names = [name for name in declared["metrics"] if name != SECONDS]
+            metrics = [registry.metric(task.name, name) for name in names]
+            evaluator = Evaluator(task, case.source, metrics, methods, case.seed)
+            return evaluator, declared.get("replications", 1)
+    raise NotImplementedError("it does not apply")  # asv's word for a skip
 
-    Use it as `globals().update(predbench.method_benchmarks())` in a module that asv reads. Methods
-    are classes and not parameters, because asv matches parameters across commits by position.
+
+def _willing(evaluator: Evaluator) -> list[int]:
+    """The entrants that do not decline. Trying each also imports and compiles what it needs."""
+    entrants = []
+    for entrant in range(len(evaluator.entrants)):
+        with suppress(Skip):
+            evaluator.evaluate(entrant, 1, evaluator.draw(1))
+            entrants.append(entrant)
+    if not entrants:
+        raise NotImplementedError("it declines the case")
+    return entrants
+
+
+def _sizes_under(task: Task, model: Model, registry: Registry) -> Mapping[str, Mapping[str, Any]]:
+    return task.benchmarks_under(registry.build_model(task.name, model)[0])
+
+
+def _subjects(task: Task, registry: Registry) -> Iterator[_Subject]:
+    methods = registry.methods(task.name).values()
+    models = ready_models(task, registry)
+    for method in methods:
+        origin = registry.origin(method)
+        yield _Subject(method.name, origin, task, [method], models or [None], task.benchmarks)
+    for model in models:
+        _, origin = registry.models(task.name).entries[model.name][0]
+        sizes = _sizes_under(task, model, registry)
+        yield _Subject(f"model_{model.name}", origin, task, methods, [model], sizes)
+
+
+def method_benchmarks(package: str | None = None) -> dict[str, type]:
+    """A benchmark class for each installed method and model.
+
+    Use it as `globals().update(predbench.method_benchmarks())` in a module that asv reads. They are
+    classes and not parameters, because asv matches parameters across commits by position. A method
+    is timed under the first model that it applies to, and a model with all of its methods.
+
+    Args:
+        package: If given, only those of this distribution.
     """
-    registry, classes = Registry(), {}
+    registry = Registry()
+    classes: dict[str, type] = {}
     for task in registry.tasks.values():
-        for method in registry.methods(task.name).values() if task.benchmarks else ():
-            if package is None or _canonical(registry.origin(method).package) == _canonical(
-                package
-            ):
-                name = re.sub(r"\W", "_", f"{task.name}_{method.name}", flags=re.ASCII)
+        for subject in _subjects(task, registry) if task.benchmarks else ():
+            if package is None or _canonical(subject.origin.package) == _canonical(package):
+                name = re.sub(r"\W", "_", f"{task.name}_{subject.name}", flags=re.ASCII)
                 while name in classes:
                     name += "_"
-                members: dict[str, Any] = {"task": task, "method": method, "registry": registry}
-                members["params"] = [list(task.benchmarks)]
+                members = {"subject": subject, "registry": registry, "params": [[*subject.sizes]]}
                 classes[name] = type(name, (_Evaluation,), members)
     if registry.failures and (package is None or not classes):
         raise ImportError("; ".join(f"{name}: {why}" for name, why in registry.failures.items()))

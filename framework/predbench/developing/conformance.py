@@ -1,225 +1,187 @@
-"""Check a method against its task's properties, with Hypothesis."""
+"""Check methods and models against their task's properties, with Hypothesis."""
 
 from __future__ import annotations
 
-import copy
 import textwrap
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
-import numpy as np
-from hypothesis import HealthCheck, Phase, Verbosity, given, settings
+from hypothesis import HealthCheck, Phase, Verbosity, find, given, settings
 from hypothesis import strategies as st
 
-from ..contracts.errors import InputError, Skip, one_line
+from ..contracts.errors import InputError, Skip, located, one_line
 from ..contracts.method import Method
 from ..contracts.properties import Property
-from ..contracts.task import Task
+from ..contracts.task import Model, Task
 from ..registry.discovery import Registry
-from .benchmarks import benchmark_case
 from .copying import copier
+from .trials import Example, Trial, properties_of
+from .working_models import benchmark_case, ready_models
 
-
-class Trial:
-    """One example: a method, a dataset, and a way to draw further values."""
-
-    def __init__(
-        self, task: Task, method: Method, fresh: Callable[[], Method], chooser: Any
-    ) -> None:
-        self.task, self.method, self.fresh, self._chooser = task, method, fresh, chooser
-        self.shown: dict[str, Any] = {}
-
-    def start(self, sources: st.SearchStrategy[Any]) -> None:
-        self.sources = sources
-        self.source = self._chooser.draw(sources)
-        self.seed = self._chooser.draw(st.integers(0, 999))
-        self.data = self.replicate(0)
-        inputs = self.task.inputs(self.data)
-        names = self.task.input_names or [f"input {i + 1}" for i in range(len(inputs))]
-        self.shown.update(zip(names, copy.deepcopy(inputs), strict=True))
-
-    def draw(self, label: str, strategy: st.SearchStrategy[Any]) -> Any:
-        """A further value, which is printed with a failure."""
-        self.shown[label] = self._chooser.draw(strategy)
-        return self.shown[label]
-
-    def replicate(self, number: int, source: Any = None) -> Any:
-        data = self.task.draw(source or self.source, np.random.default_rng([self.seed, number]))
-        for each in self.task.inputs(data):
-            if isinstance(each, np.ndarray):
-                each.flags.writeable = False
-        return data
-
-    def rng(self) -> np.random.Generator:
-        return np.random.default_rng(self.seed)
-
-    def accept(self, output: Any, data: Any) -> Any:
-        return self.task.accept(self.task.finish(output, data), data, self.method)
-
-    def fit_of(self, method: Method, data: Any) -> Any:
-        return self.accept(self._call(method, data), data)
-
-    def output(self) -> Any:
-        return self._call(self.method, self.data)
-
-    def _call(self, method: Method, data: Any) -> Any:
-        arguments = self.task.arguments(method, data, self.task.inputs(data))
-        return method.apply_one(arguments, self.rng())
-
-    @cached_property
-    def fit(self) -> Any:
-        return self.fit_of(self.method, self.data)
-
-    def require_same(self, first: Any, second: Any, cause: str) -> None:
-        one, other = self.task.signature(first), self.task.signature(second)
-        assert _equal(one, other), f"{cause}: {_shown(one, 4)} and then {_shown(other, 4)}"
-
-
-def _leaves_inputs(trial: Trial) -> None:
-    inputs = trial.task.inputs(trial.data)
-    writable = copy.deepcopy(inputs)
-    with suppress(Exception):  # for the next property to report
-        method = trial.fresh()
-        method.apply_one(trial.task.arguments(method, trial.data, writable), trial.rng())
-    arrays = [
-        pair
-        for pair in zip(inputs, writable, strict=True)
-        if isinstance(pair[0], np.ndarray | list | dict)
-    ]
-    assert all(_equal(*pair) for pair in arrays), "it wrote to its inputs"
-
-
-def _valid(trial: Trial) -> None:
-    _ = trial.fit
-
-
-def _only_rng(trial: Trial) -> None:
-    first, second = (trial.fit_of(trial.fresh(), trial.data) for _ in range(2))
-    trial.require_same(first, second, "the same data and rng gave")
-
-
-def _stateless(trial: Trial) -> None:
-    expected = trial.fit_of(trial.fresh(), trial.data)
-    used = trial.fresh()
-    for source in (None, trial.draw("the source of an earlier call", trial.sources)):
-        with suppress(Skip):
-            trial.fit_of(used, trial.replicate(1, source))
-    for _ in range(2):
-        trial.require_same(
-            expected, trial.fit_of(used, trial.data), "earlier calls changed the result"
-        )
-
-
-def _batch_free(trial: Trial) -> None:
-    batch = [trial.replicate(i) for i in range(trial.draw("batch size", st.integers(2, 6)))]
-    inputs = [trial.task.inputs(data) for data in batch]
-    outputs = trial.method.apply_many(inputs, [trial.rng() for _ in batch])
-    for data, output in zip(batch, outputs, strict=True):
-        alone = trial.fit_of(trial.method, data)
-        trial.require_same(alone, trial.accept(output, data), "alone and in a batch it gave")
-
-
-UNIVERSAL = (
-    Property("leaves its inputs alone", _leaves_inputs),
-    Property("returns a valid result", _valid),
-    Property("takes all its randomness from rng", _only_rng, 0.5),
-    Property("keeps no state between calls", _stateless, 0.3),
+FURTHER_MODELS = 0.2  # the share of the examples that a method gets under each model but its first
+SEEDED = settings(
+    derandomize=True,
+    database=None,
+    deadline=None,
+    report_multiple_bugs=False,
+    verbosity=Verbosity.quiet,
+    phases=(Phase.generate, Phase.shrink),
+    suppress_health_check=list(HealthCheck),
 )
-BATCHED = Property("does not depend on the batch", _batch_free)
 
 
-@dataclass
+class Failure(NamedTuple):
+    broken: str  # the property's name
+    cause: str
+    example: str
+
+
+@dataclass(frozen=True)
 class Finding:
-    """How one method fared. `cause` is empty if it passed."""
+    """How one method or model fared."""
 
-    method: Method
-    passed: int
-    broken: str = ""
-    cause: str = ""
-    example: str = ""
+    label: str
+    properties: int
+    failure: Failure | None = None
 
     def __str__(self) -> str:
-        if not self.cause:
-            return f"ok    {self.method.label}: {self.passed} properties hold"
-        lines = f"{self.cause}\nsmallest failing input:\n{textwrap.indent(self.example, '  ')}"
-        return f"FAIL  {self.method.label}: {self.broken}\n{textwrap.indent(lines, ' ' * 6)}"
+        if self.failure is None:
+            return f"ok    {self.label}: {self.properties} properties hold"
+        broken, cause, example = self.failure
+        lines = f"{cause}\nsmallest failing input:\n{textwrap.indent(example, '  ')}"
+        return f"FAIL  {self.label}: {broken}\n{textwrap.indent(lines, ' ' * 6)}"
 
 
-def check(*methods: str | Method, plugins: Sequence[str | Path] = (), examples: int = 30) -> None:
-    """Raise AssertionError, with the smallest failing input, unless the methods conform."""
+def check(
+    *methods: str | Method | Model, plugins: Sequence[str | Path] = (), examples: int = 30
+) -> None:
+    """Raise AssertionError, with the smallest failing input, unless all conform.
+
+    Args:
+        *methods: Methods and models, or their names. A method is tried under every model that it
+            applies to. By default, those of the plugin files or, without any, all.
+        plugins: Python files to load as well.
+        examples: How many to try for each property.
+    """
     __tracebackhide__ = True
-    if failed := [
-        str(each) for each in findings(methods, Registry(plugins), examples) if each.cause
-    ]:
+    failed = [str(each) for each in findings(methods, Registry(plugins), examples) if each.failure]
+    if failed:
         raise AssertionError("\n".join(failed))
 
 
-def findings(asked: Sequence[str | Method], registry: Registry, examples: int) -> Iterator[Finding]:
-    methods = [
-        m for x in asked for m in ([x] if isinstance(x, Method) else registry.methods_named(x))
-    ]
-    if not asked:
-        methods = [method for task in registry.tasks for method in registry.methods(task).values()]
-        methods = [each for each in methods if registry.origin(each).file or not registry.files]
-        for file in registry.files:
-            if str(file) in registry.failures:
-                raise InputError(f"{file}: cannot be checked: {registry.failures[str(file)]}")
-    if not methods:
-        raise InputError("there is no method to check")
-    for method in methods:
-        yield _examine(method.using(), registry, examples)
+def findings(
+    asked: Sequence[str | Method | Model], registry: Registry, examples: int
+) -> Iterator[Finding]:
+    subjects = [subject for each in asked for subject in _named(each, registry)]
+    for subject in subjects or _everything(registry):
+        if isinstance(subject, Model):
+            yield _examine_model(subject, registry, examples)
+        else:
+            yield _examine_method(subject.using(), registry, examples)
 
 
-def _examine(method: Method, registry: Registry, examples: int) -> Finding:
-    """Stops at the first broken property, since the later ones take it for granted."""
+def _named(name: str | Method | Model, registry: Registry) -> Sequence[Method | Model]:
+    if not isinstance(name, str):
+        return [name]
+    models = [model for task in registry.tasks if (model := registry.models(task).get(name))]
+    if models and not any(name in registry.methods(task) for task in registry.tasks):
+        return models
+    return [*registry.methods_named(name), *models]
+
+
+def _everything(registry: Registry) -> list[Method | Model]:
+    """Of the plugin files or, without any, of all plugins."""
+    for file in registry.files:
+        if str(file) in registry.failures:
+            raise InputError(f"{file}: cannot be checked: {registry.failures[str(file)]}")
+    subjects: list[Method | Model] = []
+    for task in registry.tasks:
+        for catalog in (registry.methods(task), registry.models(task)):
+            for name in catalog:
+                _, origin = catalog.entries[name][0]
+                if origin.file or not registry.files:
+                    subjects.append(catalog[name])
+    if not subjects:
+        raise InputError("there is no method or model to check")
+    return subjects
+
+
+def _examine_method(method: Method, registry: Registry, examples: int) -> Finding:
     task = registry.tasks[method.task]
-    sources = task.examples()
-    if sources is None:
-        if not task.benchmarks:
-            raise InputError(f"the task '{task.name}' declares neither examples nor benchmarks")
-        sources = st.just(benchmark_case(task, next(iter(task.benchmarks)), registry).source)
+    properties = properties_of(method, task)
     fresh = copier(method)
-    properties = [*UNIVERSAL, *[BATCHED] * method.batched, *task.properties()]
-    for passed, each in enumerate(properties):
-        count = max(2, round(examples * each.share))
-        if failure := _falsify(each, count, sources, lambda x: Trial(task, method, fresh, x)):
-            return Finding(method, passed, each.name, *failure)
-    return Finding(method, len(properties))
+    share = 1.0
+    tried = False
+    models: Sequence[Model | None] = ready_models(task, registry)
+    for model in models or [None]:
+        sources = _sources(task, model, registry)
+        if model and not task.applies(method, find(sources, lambda _: True, settings=SEEDED)):
+            continue
+        new_trial = partial(Trial, method, fresh, task, sources)
+        if failure := _first_failure(properties, examples * share, new_trial):
+            label = method.label
+            if model and model.name != task.default_model:
+                label += f", under the model {model.name}"
+            return Finding(label, len(properties), failure)
+        share = FURTHER_MODELS
+        tried = True
+    if not tried:
+        raise InputError(f"'{method.label}' applies to none of the installed models")
+    return Finding(method.label, len(properties))
+
+
+def _examine_model(model: Model, registry: Registry, examples: int) -> Finding:
+    task = registry.tasks[model.task]
+    properties = list(task.model_properties())
+    if not properties:
+        raise InputError(f"the task '{task.name}' declares no properties of models")
+    new_example = partial(Example, task, _sources(task, model, registry))
+    failure = _first_failure(properties, examples, new_example)
+    return Finding(f"the model {model.name}", len(properties), failure)
+
+
+def _sources(task: Task, model: Model | None, registry: Registry) -> st.SearchStrategy[object]:
+    if model is None:
+        sources = task.examples()
+    else:
+        with located(f"the model '{model.name}'"):
+            sources = task.examples_under(registry.build_model(task.name, model)[0])
+    if sources is not None:
+        return sources
+    for benchmark in task.benchmarks.values():
+        return st.just(benchmark_case(task, benchmark["data"], registry, model).source)
+    raise InputError(f"the task '{task.name}' declares neither examples nor benchmarks")
+
+
+def _first_failure(
+    properties: Sequence[Property], examples: float, new_example: Callable[[st.DataObject], Example]
+) -> Failure | None:
+    for each in properties:
+        if failure := _falsify(each, max(2, round(examples * each.share)), new_example):
+            return failure
+    return None
 
 
 def _falsify(
-    prop: Property, examples: int, sources: Any, new_trial: Callable[[Any], Trial]
-) -> tuple[str, str] | None:
+    claim: Property, examples: int, new_example: Callable[[st.DataObject], Example]
+) -> Failure | None:
     failures = []
 
-    @settings(
-        max_examples=examples,
-        derandomize=True,
-        database=None,
-        deadline=None,
-        report_multiple_bugs=False,
-        verbosity=Verbosity.quiet,
-        phases=(Phase.generate, Phase.shrink),
-        suppress_health_check=list(HealthCheck),
-    )
+    @settings(SEEDED, max_examples=examples)
     @given(st.data())
-    def attempt(chooser: Any) -> None:
-        trial = new_trial(chooser)
-        trial.start(sources)
+    def attempt(chooser: st.DataObject) -> None:
+        example = new_example(chooser)
         try:
-            prop.test(trial)
+            claim.test(example)
         except Skip:
             pass
         except (Exception, SystemExit) as error:
             cause = one_line(error).removeprefix("AssertionError: ")
-            failures.append(
-                (cause, "\n".join(f"{k} = {_shown(v)}" for k, v in trial.shown.items()))
-            )
+            failures.append(Failure(claim.name, cause, str(example)))
             raise AssertionError from None
 
     try:
@@ -229,18 +191,3 @@ def _falsify(
         if not failures:
             raise
     return failures[-1] if failures else None
-
-
-def _equal(first: Any, second: Any) -> bool:
-    try:
-        np.testing.assert_equal(first, second)
-    except AssertionError:
-        return False
-    return True
-
-
-def _shown(value: Any, most: int = 60) -> str:
-    with np.printoptions(precision=6, threshold=most, edgeitems=2):
-        return repr(
-            value.tolist() if isinstance(value, np.ndarray) and value.size <= most else value
-        )

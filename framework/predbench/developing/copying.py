@@ -5,7 +5,6 @@ import pickle
 import sys
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
 import cloudpickle
 
@@ -17,17 +16,18 @@ def copier(method: Method) -> Callable[[], Method]:
     classes: list[type] = []
 
     class Pickler(cloudpickle.Pickler):
-        def persistent_id(self, obj: Any) -> int | None:
+        def persistent_id(self, obj: object) -> int | None:
             if not isinstance(obj, type):
                 return None
             classes.append(obj)
             return len(classes) - 1
 
     class Unpickler(pickle.Unpickler):
-        def persistent_load(self, place: Any) -> type:
+        def persistent_load(self, place: int) -> type:
             return classes[place]
 
-    stream, module = io.BytesIO(), sys.modules.get(getattr(method.function, "__module__", ""))
+    stream = io.BytesIO()
+    module = sys.modules.get(getattr(method.function, "__module__", ""))
     try:
         if module:
             cloudpickle.register_pickle_by_value(module)

@@ -8,7 +8,7 @@ from ..contracts.errors import InputError
 from ..registry.discovery import Registry
 
 TEMPLATES = Path(__file__).with_name("templates")
-FILES = {
+FILES = {  # each template, and where it goes
     "pyproject.toml": "pyproject.toml",
     "README.md": "README.md",
     "asv.conf.json": "asv.conf.json",
@@ -16,10 +16,38 @@ FILES = {
     "conformance.py": "tests/test_${module}.py",
     "benchmarks.py": "benchmarks/methods.py",
 }
+NAME = re.compile(r"[A-Za-z][A-Za-z0-9]*([-_][A-Za-z0-9]+)*")
+LONGEST_NAME = 60
+
+
+def new_scenario(task: str, name: str) -> Path:
+    name = name.removesuffix(".toml")
+    text = _template(task, "scenario", name, Registry())
+    path = Path(f"{name}.toml")
+    if path.exists():
+        raise InputError(f"{path} exists already")
+    path.write_text(Template(text).substitute(name=name), encoding="utf-8")
+    return path
+
+
+def new_method(task: str, name: str) -> Path:
+    registry = Registry()
+    code = _template(task, "method", name, registry)
+    if name in registry.methods(task):
+        raise InputError(f"there is a {task} named '{name}' already")
+    return _write_package(name, kind=task, code=code, effect=f"puts it on every {task} leaderboard")
+
+
+def new_model(task: str, name: str) -> Path:
+    registry = Registry()
+    code = _template(task, "model", name, registry)
+    if name in registry.models(task):
+        raise InputError(f"there is a model named '{name}' already")
+    return _write_package(name, kind="model", code=code, effect="lets any scenario name it")
 
 
 def _template(task: str, kind: str, name: str, registry: Registry) -> str:
-    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9]*([-_][A-Za-z0-9]+)*", name) or len(name) > 60:
+    if not NAME.fullmatch(name) or len(name) > LONGEST_NAME:
         raise InputError(
             f"'{name}': use a letter, then letters and digits with single - or _ between"
         )
@@ -28,27 +56,17 @@ def _template(task: str, kind: str, name: str, registry: Registry) -> str:
     return registry.tasks[task].templates[kind]
 
 
-def new_scenario(task: str, name: str) -> Path:
-    name = name.removesuffix(".toml")
-    text, path = _template(task, "scenario", name, Registry()), Path(f"{name}.toml")
-    if path.exists():
-        raise InputError(f"{path} exists already")
-    path.write_text(Template(text).substitute(name=name), encoding="utf-8")
-    return path
-
-
-def new_package(task: str, name: str) -> Path:
-    registry, folder = Registry(), Path(name)
-    method = _template(task, "method", name, registry)
-    word = name.lower().replace("-", "_")
-    values = {"name": name, "task": task, "module": f"predbench_{task}_{word}".replace("-", "_")}
-    values["package"] = values["module"].replace("_", "-")
-    if name in registry.methods(task):
-        raise InputError(f"there is a {task} named '{name}' already")
+def _write_package(name: str, kind: str, code: str, effect: str) -> Path:
+    """`code` is the template of its one module, and `effect` is what installing it does."""
+    folder = Path(name)
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{folder} exists already")
-    texts = {to: (TEMPLATES / f"{of}.in").read_text(encoding="utf-8") for of, to in FILES.items()}
-    texts |= {"src/${module}/__init__.py": method, "benchmarks/__init__.py": ""}
+    module = f"predbench_{kind}_{name.lower()}".replace("-", "_")
+    package = module.replace("_", "-")
+    values = {"name": name, "kind": kind, "module": module, "package": package, "effect": effect}
+    texts = {"src/${module}/__init__.py": code, "benchmarks/__init__.py": ""}
+    for template, target in FILES.items():
+        texts[target] = (TEMPLATES / f"{template}.in").read_text(encoding="utf-8")
     for target, text in texts.items():
         path = folder / Template(target).substitute(values)
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -1,6 +1,8 @@
 """Match the information of the posterior to that of the loss-likelihood bootstrap.
 
-    α = tr(JK⁻¹J) / tr J,        J = X'X/n,  K = Σ eᵢ²xᵢxᵢ'/n
+    α = tr(JK⁻¹J) / tr J,
+
+with J the Hessian of the loss at its minimiser, and K the sum of the scores' outer products.
 
 A direction that only exactly fitted rows have, such as a level seen once, makes K singular and says
 nothing about the noise. Both traces then leave it out. With no residual at all, α = ∞.
@@ -9,18 +11,21 @@ nothing about the noise. Both traces then leave it out. With no residual at all,
 import math
 
 import numpy as np
-from numpy import ndarray
 
-from ..algebra.spectrum import spectrum
 from ..decorator import selector
+from ..models.fits import Fits
+
+SINGULAR = 1e-12  # an eigenvalue of K below this share of the largest is 0
 
 
 @selector("lyddon", citation="Lyddon, Holmes and Walker (2019)")
-def lyddon(X: ndarray, y: ndarray) -> float:
+def lyddon(fits: Fits) -> float:
     """Fisher information matching with the sandwich covariance."""
-    fit = spectrum(X, y)
-    weighted = fit.U * fit.residuals()
-    noise, axes = np.linalg.eigh(weighted @ weighted.T)  # of K, in coordinates in which J = I/n
-    informed = noise > 1e-12 * noise.max(initial=0)
-    size = (fit.d @ axes**2)[informed]
-    return float(size @ (1 / noise[informed]) / size.sum()) if informed.any() else math.inf
+    information = fits.information()
+    scores = information.scores  # in coordinates in which J = I
+    noise, axes = np.linalg.eigh(scores @ scores.T)
+    informed = noise > SINGULAR * noise.max(initial=0)
+    if not informed.any():
+        return math.inf
+    parts_of_trace = (information.d @ axes**2)[informed]
+    return float(np.average(1 / noise[informed], weights=parts_of_trace))

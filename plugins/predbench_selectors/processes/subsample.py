@@ -6,55 +6,29 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy import ndarray
 
 from predbench import InputError
 
-from ..algebra.spectrum import Spectrum
-from ..sample import Sample, TestSet, Units
-from . import parts
-from .linear import Count
+from ..data.layout import Layout
+from ..laws import TestSet
+from ..models.fits import Rows
+from ..models.working import WorkingModel
+from ..regression import Regression
+from ..sample import Sample
+from ..scaling import Scaling
+from .parts import Count, Scale
+from .source import Recipe, Source
 
 
-@dataclass(frozen=True)
-class Subsamples:
-    X: ndarray
-    y: ndarray
-    beta: ndarray  # the least-squares fit to all the rows
-    units: Units
-    n: int
-    test_size: int
+class _Table(NamedTuple):
+    rows: Rows
+    names: list[str]
+    layout: Layout
     note: str
-
-    @cached_property
-    def error_root(self) -> ndarray:
-        """A root of the full-data fit's sandwich covariance."""
-        fit = Spectrum(self.X, self.y)
-        scores = fit.U * fit.residuals()
-        return fit.V / fit.root @ np.linalg.qr(scores.T).R.T
-
-    def validate(self, metrics: Sequence[str]) -> None:
-        if "kl_risk" in metrics:
-            raise InputError(
-                "metrics: kl_risk needs a known truth; on real data use log_loss or regret"
-            )
-
-    def __call__(self, rng: np.random.Generator) -> Sample:
-        size = min(self.n + self.test_size, len(self.y))
-        train, test = np.split(rng.choice(len(self.y), size, replace=False), [self.n])
-        X, y = self.X, self.y
-        # A subsample is closer to the full-data fit than a fresh sample is to the truth.
-        beta = self.beta + self.error_root @ rng.standard_normal(self.error_root.shape[1])
-        return Sample(
-            X.take(train, axis=0),
-            y[train],
-            beta,
-            lambda: TestSet(X[test], y[test]),
-            self.units,
-        )
 
 
 def subsample(
@@ -64,29 +38,27 @@ def subsample(
     dataset: str | None = None,
     sheet: str | None = None,
     decimal: Literal[".", ","] | None = None,
-    noise_variance: parts.Scale | None = None,
-    prior_variance: parts.Scale | None = None,
+    noise_variance: Scale | None = None,
+    prior_variance: Scale | None = None,
     test_size: Count = 1000,
     encoding: str | None = None,
     all_rows: bool = False,
-) -> Subsamples:
+) -> Recipe:
     """The design is built and scaled on all the rows, so a subsample may lack a factor's level."""
     if (file is None) == (dataset is None):
         raise InputError("file: give either a file or the name of an R dataset in `dataset`")
     stamp = file and (file.stat().st_mtime_ns, file.stat().st_ctime_ns, file.stat().st_size)
-    variances = noise_variance, prior_variance
-    X, y, beta, units, note = _scaled(
-        file or dataset, stamp, formula, sheet, decimal, encoding, all_rows, *variances
-    )
-    if n >= len(y):
+    table = _read(file or dataset, stamp, formula, sheet, decimal, encoding, all_rows)
+    if n >= len(table.rows.y):
         raise InputError(
-            f"n: the data has {len(y):,} usable rows, and some must be held out; got {n:,}"
+            f"n: the data has {len(table.rows.y):,} usable rows, and some must be held out;"
+            f" got {n:,}"
         )
-    return Subsamples(X, y, beta, units, n, test_size, note)
+    return _Subsampling(table, n, test_size, noise_variance, prior_variance)
 
 
 @lru_cache(maxsize=8)
-def _scaled(
+def _read(
     source: Path | str,
     stamp: object,
     formula: str,
@@ -94,21 +66,98 @@ def _scaled(
     decimal: str | None,
     encoding: str | None,
     all_rows: bool,
-    noise_variance: float | None,
-    prior_variance: float | None,
-) -> tuple[ndarray, ndarray, ndarray, Units, str]:
+) -> _Table:
     from ..data.design import load_design
-    from ..scaling import Scaling
 
     design = load_design(source, formula, sheet, decimal, encoding, all_rows)
-    scaling = Scaling(design.X, design.y, noise_variance, prior_variance, design.layout)
-    X, y = scaling.design(design.X), scaling.response(design.y)
-    names = {name: place for place, name in enumerate(design.names)}
-    units = Units(scaling.coefficients(len(names))[0], scaling.noise_sd, names)
-    return (
-        X,
-        y,
-        Spectrum(X, y).fit,
-        units,
-        " ".join([design.describe(), *design.notes, scaling.describe()]),
-    )
+    rows = Rows(np.ascontiguousarray(design.X), design.y, design.offset)
+    return _Table(rows, design.names, design.layout, " ".join([design.describe(), *design.notes]))
+
+
+@dataclass(frozen=True)
+class _Subsampling(Recipe):
+    table: _Table
+    n: int
+    test_size: int
+    noise_variance: float | None
+    prior_variance: float | None
+
+    def under(self, model: WorkingModel) -> Source:
+        rows, names, layout, note = self.table
+        scaling = Scaling.fitted(model, rows, self.noise_variance, self.prior_variance, layout)
+        return Subsamples(model, rows, names, scaling, self.n, self.test_size, note)
+
+
+@dataclass(frozen=True)
+class Subsamples(Source):
+    model: WorkingModel
+    rows: Rows
+    coefficients: list[str]
+    scaling: Scaling
+    n: int
+    test_size: int
+    about_rows: str
+
+    @property
+    def note(self) -> str:
+        return f"{self.about_rows} {self.scaling.describe()}"
+
+    @property
+    def lacks_entropy(self) -> str:
+        return "real data has no known truth"
+
+    def names(self) -> Sequence[str]:
+        return self.coefficients
+
+    @cached_property
+    def _whole(self) -> Regression:
+        return Regression(self.rows, self.scaling)
+
+    @cached_property
+    def full_fit(self) -> ndarray:
+        """The minimiser of the model's loss on all the rows."""
+        return self.scaling.reported(self._whole.fit(np.inf).mean)
+
+    @cached_property
+    def _error_root(self) -> ndarray:
+        """A root of that fit's sandwich covariance."""
+        information = self._whole.fits.information()
+        scores_root = np.linalg.qr(information.scores.T).R.T
+        return self.scaling.matrix() @ information.root @ scores_root
+
+    def population(self, rng: np.random.Generator) -> ndarray:
+        """The coefficients of the population that the rows came from, drawn around the full fit.
+
+        A subsample's fit differs from the full fit with only 1 − n/N of its sampling variance. The
+        full fit's own error makes up the rest.
+        """
+        return self.full_fit + self._error_root @ rng.standard_normal(self._error_root.shape[1])
+
+    def __call__(self, rng: np.random.Generator) -> Sample:
+        total = len(self.rows.y)
+        chosen = rng.choice(total, min(self.n + self.test_size, total), replace=False)
+        return _Subsample(self, self.rows.take(chosen[: self.n]), chosen[self.n :], rng)
+
+    def test_set(self, which: ndarray) -> TestSet:
+        X, y, offset = self.rows.take(which)
+        return TestSet(X, y, offset=offset)
+
+
+class _Subsample(Sample):
+    def __init__(
+        self, source: Subsamples, rows: Rows, held_out: ndarray, rng: np.random.Generator
+    ) -> None:
+        super().__init__(
+            rows.X,
+            rows.y,
+            beta=lambda: source.population(rng),
+            test=lambda: source.test_set(held_out),
+            offset=rows.offset,
+            names=source.coefficients,
+            scaling=source.scaling,
+        )
+        self._source = source
+
+    @property
+    def benchmark(self) -> ndarray:
+        return self._source.full_fit

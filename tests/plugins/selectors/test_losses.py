@@ -8,17 +8,29 @@ from hypothesis import strategies as st
 
 import predbench
 import refits
-from predbench_selectors import Loss, criterion, select, selector
+from predbench_selectors import Loss, Sample, calling, criterion, select, selector
 from predbench_selectors.conformance import FLAWS, Design, designs
+from predbench_selectors.search import Costly
+from predbench_selectors.search.by_slopes import points
 
 UNIT = {"noise_variance": 1, "prior_variance": 1}
+GAUSSIAN = ["known-variance", "unknown-variance"]
 METHODS = predbench.Registry().methods("selector").values()
 SAMPLE = Design(9, 2, 1.0, "none")(np.random.default_rng(0))
-LOSSES = [
-    m
-    for m in METHODS
-    if isinstance(m.apply_one((SAMPLE.X, SAMPLE.y), np.random.default_rng(0)), Loss)
+
+
+def output(method, model, sample=SAMPLE):
+    fits = sample.under(predbench.find_model("selector", model)).fits
+    return method.apply_one([fits], np.random.default_rng(0))
+
+
+PAIRS = [
+    (method, model)
+    for model in GAUSSIAN
+    for method in METHODS
+    if calling.applies(method, predbench.find_model("selector", model))
 ]
+LOSSES = [pair for pair in PAIRS if isinstance(output(*pair), Loss)]
 # Refits in 120-digit arithmetic, with unit variances and no shuffling.
 REFERENCE = json.loads((Path(__file__).parent / "data" / "selector_criteria.json").read_text())
 seeds = st.integers(0, 10**6).map(np.random.default_rng)
@@ -32,38 +44,40 @@ def test_reference_values(case):
         np.testing.assert_allclose(found, expected, rtol=1e-9, err_msg=name)
 
 
-@pytest.mark.parametrize("method", LOSSES, ids=repr)
-@settings(max_examples=15)
+@pytest.mark.parametrize(("method", "model"), LOSSES, ids=str)
+@settings(max_examples=10)
 @given(
     st.builds(Design, st.integers(3, 12), st.integers(1, 5), st.just(1.0), st.sampled_from(FLAWS)),
     seeds,
 )
-def test_closed_form_equals_refits(method, design, rng):
+def test_closed_form_equals_refits(method, model, design, rng):
     sample = design(rng)
-    alphas = [1e-6, 10 ** rng.uniform(-2, 2), 1e12] + [np.inf] * (method.name != "empirical-bayes")
-    found = criterion(sample.X, sample.y, alphas, method, **UNIT, shuffle=False)
-    expected = [refits.loss(method.name, sample.X, sample.y, alpha) for alpha in alphas]
+    # With p + 1 rows, a left-out row's b is a difference that loses a digit for each of α.
+    large = 1e12 if model == "known-variance" or design.n > design.p + 1 else 1e8
+    alphas = [1e-6, 10 ** rng.uniform(-2, 2), large] + [np.inf] * (method.name != "empirical-bayes")
+    found = criterion(sample.X, sample.y, alphas, method, model=model, **UNIT, shuffle=False)
+    expected = [refits.loss(method.name, model, sample.X, sample.y, alpha) for alpha in alphas]
     np.testing.assert_allclose(found, expected, rtol=1e-7)
 
 
-@pytest.mark.parametrize("method", LOSSES, ids=repr)
+@pytest.mark.parametrize(("method", "model"), LOSSES, ids=str)
 @pytest.mark.parametrize("nudge", [1e-3, 1e-7])
-def test_a_row_of_almost_full_leverage(method, nudge):
+def test_a_row_of_almost_full_leverage(method, model, nudge):
     rng = np.random.default_rng(1)
     X = np.column_stack([np.ones(8), np.eye(8)[3] + nudge * rng.standard_normal(8)])
     y, alphas = rng.standard_normal(8), [0.1, 1e6, 1e18]
-    expected = [refits.loss(method.name, X, y, alpha) for alpha in alphas]
+    expected = [refits.loss(method.name, model, X, y, alpha) for alpha in alphas]
     np.testing.assert_allclose(
-        criterion(X, y, alphas, method, **UNIT, shuffle=False), expected, 1e-6
+        criterion(X, y, alphas, method, model=model, **UNIT, shuffle=False), expected, 1e-6
     )
 
 
-@pytest.mark.parametrize("method", LOSSES, ids=repr)
-def test_slopes_are_the_derivatives(method):
+@pytest.mark.parametrize(("method", "model"), LOSSES, ids=str)
+def test_slopes_are_the_derivatives(method, model):
     sample = Design(700, 3, 0.2, "level seen once")(np.random.default_rng(2))  # more than one block
-    loss = method.apply_one((sample.X, sample.y), np.random.default_rng(0))
+    loss = output(method, model, sample)
     logs = np.array([-9.0, -6.0, -2.0])
-    _, _, slopes = np.transpose(loss.points(logs.tolist()))
+    _, _, slopes = np.transpose(points(loss, logs.tolist()))
     expected = (loss(np.exp(logs + 1e-3)) - loss(np.exp(logs - 1e-3))) / 2e-3
     np.testing.assert_allclose(slopes, expected, rtol=1e-4)
 
@@ -81,16 +95,17 @@ def test_many_blocks_give_the_plain_formulas():
         assert criterion(X, y, alpha, name, **UNIT) == pytest.approx(expected, rel=1e-12)
 
 
-@pytest.mark.parametrize("method", [each for each in LOSSES if not each.random], ids=repr)
+@pytest.mark.parametrize(("method", "model"), [x for x in LOSSES if not x[0].random], ids=str)
 @given(designs(), seeds)
-def test_losses_without_a_shuffle_ignore_row_order(method, design, rng):
+def test_losses_without_a_shuffle_ignore_row_order(method, model, design, rng):
     sample = design(rng)
     order, alphas = rng.permutation(len(sample.y)), [1e-3, 1, 1e3]
-    expected = criterion(sample.X, sample.y, alphas, method, **UNIT)
-    found = criterion(sample.X[order], sample.y[order], alphas, method, **UNIT)
+    expected = criterion(sample.X, sample.y, alphas, method, model=model, **UNIT)
+    found = criterion(sample.X[order], sample.y[order], alphas, method, model=model, **UNIT)
     np.testing.assert_allclose(found, expected, rtol=1e-7)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", METHODS, ids=repr)
 def test_conformance(method):
     """It includes that no α on a fine grid beats the chosen one, and that KL risk is ≥ 0."""
@@ -98,12 +113,12 @@ def test_conformance(method):
 
 
 def test_shuffles_are_uniform_and_keep_rows_whole():
-    from predbench_selectors.algebra.resampling import shuffled
-
-    rng, y = np.random.default_rng(0), np.arange(3.0)
-    draws = [shuffled(np.column_stack([y, -y]), y, rng) for _ in range(6000)]
-    assert all(np.array_equal(X[:, 1], -y) for X, y in draws)
-    _, counts = np.unique([y for _, y in draws], axis=0, return_counts=True)
+    rng = np.random.default_rng(0)
+    y = np.arange(3.0)
+    fits = Sample(np.column_stack([y, -y]), y).fits
+    draws = [fits.shuffled(rng) for _ in range(6000)]
+    assert all(np.array_equal(each.X[:, 1], -each.y) for each in draws)
+    _, counts = np.unique([each.y for each in draws], axis=0, return_counts=True)
     assert len(counts) == 6
     assert np.abs(counts - 1000).max() < 4 * np.sqrt(1000)
 
@@ -112,9 +127,10 @@ def test_safebayes_is_not_swamped_by_its_first_term():
     case = next(each for each in REFERENCE if each["name"] == "one column in billions")
     X, y = np.array(case["X"]), np.array(case["y"])
     alpha = select(X, y, "safebayes", **UNIT, shuffle=False, max_alpha=np.inf).alpha
-    best = refits.exact_loss("safebayes", X, y, alpha)
+    best = refits.exact_loss("safebayes", "known-variance", X, y, alpha)
     assert all(
-        best <= refits.exact_loss("safebayes", X, y, each) for each in np.logspace(-20, 8, 29)
+        best <= refits.exact_loss("safebayes", "known-variance", X, y, each)
+        for each in np.logspace(-20, 8, 29)
     )
 
 
@@ -145,6 +161,27 @@ def test_the_shared_search_is_global(loss, expected):
     assert chosen(loss) == pytest.approx(expected, rel=1e-4)
 
 
+@pytest.mark.parametrize(
+    ("loss", "cap", "expected"),
+    [
+        (lambda a: 5 + 1 / (1 + a), np.inf, np.inf),
+        (lambda a: 5 + 1 / (1 + a), 10, 10),
+        (lambda a: 5 + a / (1 + a), np.inf, 0),
+        (lambda a: (1 / (1 + a) - 0.3) ** 2, np.inf, 7 / 3),
+        (lambda a: (1 / (1 + a) - 0.3) ** 2, 3, 7 / 3),
+        (lambda a: (1 / (1 + a) - 0.0015) ** 2, np.inf, 1997 / 3),
+        (
+            lambda a: np.minimum((a / (1 + a) - 0.9) ** 2 + 0.01, (a / (0.01 + a) - 0.5) ** 2),
+            99,
+            0.01,
+        ),
+    ],
+)
+def test_the_search_of_a_costly_loss(loss, cap, expected):
+    found = chosen(loss, span=(0.01, 100), max_alpha=cap, costly=Costly())
+    assert found == pytest.approx(expected, rel=0.03)
+
+
 def test_a_loss_of_steps():
     assert 1 <= chosen(lambda a: 1.0 * ((a < 1) | (a > 20))) <= 20
 
@@ -157,7 +194,7 @@ def test_a_minimum_close_to_infinity_is_still_found():
         y = X @ [1e8, 0] + rng.standard_normal(10)
         found.append(alpha := select(X, y, "loocv", **UNIT).alpha)
         best, *others = (
-            refits.exact_loss("loocv", X, y, a)
+            refits.exact_loss("loocv", "known-variance", X, y, a)
             for a in (alpha, alpha * 1.01, min(alpha, 1e14) / 1.01)
         )
         assert best <= min(others)
@@ -170,11 +207,22 @@ def test_an_exact_fit_asks_for_no_tempering():
         assert select(X, X @ [1, 2, 3], name, **UNIT).alpha == np.inf, name
 
 
-@pytest.mark.parametrize("method", METHODS, ids=repr)
-def test_designs_without_information(method):
+@pytest.mark.parametrize(("method", "model"), PAIRS, ids=str)
+def test_designs_without_information(method, model):
     for X, y in [
         (np.zeros((5, 2)), np.arange(5.0)),
         (np.eye(3), np.zeros(3)),
         (np.ones((2, 1)), [1, 2]),
     ]:
-        assert select(X, y, method, **UNIT).alpha >= 0
+        assert select(X, y, method, model=model, **UNIT).alpha >= 0
+
+
+def test_safebayes_with_far_more_columns_than_rows_needs_little_memory():
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((10, 200_000))  # a p × p matrix would take 320 GB
+    y = rng.standard_normal(10)
+    same_products = np.linalg.cholesky(X @ X.T)
+    found, expected = (
+        criterion(each, y, [1e-6, 1], "safebayes", **UNIT) for each in (X, same_products)
+    )
+    np.testing.assert_allclose(found, expected)

@@ -3,25 +3,30 @@ import pytest
 from scipy import integrate, linalg, stats
 
 import predbench
-from predbench_selectors import Posterior, asymptotics, metrics
+from predbench_selectors import Posterior, asymptotics, metrics, select
 from predbench_selectors.conformance import Design
-from predbench_selectors.processes import parts
+from predbench_selectors.processes import contamination, noises, parts
 from predbench_selectors.processes.linear import Linear
+from predbench_selectors.sample import KNOWN_VARIANCE
 
 BETA = (1.0, -0.5, 0.3)
 PROCESSES = {
     "omitted": {"omit": (1,)},
     "omitted and correlated": {"omit": (2,), "covariates": parts.NormalCovariates(0.7)},
     "omitted and uniform": {"omit": (1,), "covariates": parts.UniformCovariates()},
-    "heteroskedastic": {"noise": parts.NormalNoise(1.5, 0.8), "omit": (3,)},
-    "student": {"noise": parts.StudentNoise(2.0, df=8)},
-    "laplace": {"noise": parts.LaplaceNoise(0.7), "mean": parts.InteractionMean(2)},
+    "heteroskedastic": {"noise": noises.NormalNoise(1.5, 0.8), "omit": (3,)},
+    "student": {"noise": noises.StudentNoise(2.0, df=8)},
+    "laplace": {"noise": noises.LaplaceNoise(0.7), "mean": parts.InteractionMean(2)},
     "quadratic": {"mean": parts.QuadraticMean(0.5), "covariates": parts.NormalCovariates(0.5)},
-    "outliers": {"contamination": parts.Outliers(0.1, 3)},
-    "replaced": {"contamination": parts.ReplacedResponses(0.4, 0.5)},
-    "easy": {"contamination": parts.EasyPoints(0.3)},
+    "outliers": {"contamination": contamination.Outliers(0.1, 3)},
+    "replaced": {"contamination": contamination.ReplacedResponses(0.4, 0.5)},
+    "easy": {"contamination": contamination.EasyPoints(0.3)},
     "other variances": {"noise_variance": 4.0, "prior_variance": 0.25},
 }
+
+
+def linear(*arguments, model=KNOWN_VARIANCE, **keys):
+    return Linear(*arguments, **keys).under(model)
 
 
 def plain_posterior(sample, alpha, mean_field):
@@ -54,20 +59,62 @@ def test_posterior_and_scores_equal_the_plain_formulas(shape, alpha, mean_field)
 def test_processes_know_their_own_truth(name):
     """The pseudo-true value and the expected log loss, against a large sample's own."""
     rng = np.random.default_rng(0)
-    small = Linear(30, BETA, test_size=400_000, **PROCESSES[name])(rng)
-    large = Linear(400_000, BETA, **PROCESSES[name])(rng)
-    np.testing.assert_allclose(large.spectrum.fit, small.beta, atol=0.025)
-    mean, covariance = plain_posterior(small, 0.1, False)
-    sd = np.sqrt(1 + np.einsum("ij,jk,ik->i", large.X, covariance, large.X))
+    small = linear(30, BETA, test_size=400_000, **PROCESSES[name])(rng)
+    large = linear(400_000, BETA, **PROCESSES[name])(rng)
+    np.testing.assert_allclose(np.linalg.lstsq(large.X, large.y)[0], small.beta, atol=0.025)
+    noise = PROCESSES[name].get("noise_variance", 1)
+    prior = PROCESSES[name].get("prior_variance", 1)
+    covariance = np.linalg.inv(np.eye(len(small.beta)) / prior + 0.1 * small.X.T @ small.X / noise)
+    mean = covariance @ small.X.T @ small.y * 0.1 / noise
+    sd = np.sqrt(noise + np.einsum("ij,jk,ik->i", large.X, covariance, large.X))
     expected = -stats.norm.logpdf(large.y, large.X @ mean, sd).mean()
-    expected += np.log(PROCESSES[name].get("noise_variance", 1)) / 2
     assert metrics.log_loss(Posterior(small, 0.1), small) == pytest.approx(expected, rel=0.01)
 
 
+@pytest.mark.parametrize("alpha", [0, 0.3, 1e4, np.inf])
+@pytest.mark.parametrize(
+    ("keys", "density"),
+    [
+        ({"noise_variance": 0.3}, stats.norm().pdf),
+        ({"noise": noises.NormalNoise(500.0)}, stats.norm(scale=500).pdf),
+        ({"noise": noises.LaplaceNoise(2.0)}, stats.laplace(scale=2**0.5).pdf),
+        ({"noise": noises.StudentNoise(df=3)}, stats.t(3, scale=3**-0.5).pdf),
+        (
+            {"contamination": contamination.Outliers(0.1, 10)},
+            lambda e: 0.9 * stats.norm.pdf(e) + 0.1 * stats.norm.pdf(e, scale=101**0.5),
+        ),
+    ],
+)
+def test_a_student_predictive_is_scored_over_the_whole_law(keys, density, alpha):
+    model = predbench.find_model("selector", "unknown-variance")
+    sample = linear(12, BETA, test_size=2, model=model, **keys)(np.random.default_rng(0))
+    given = {"noise_variance": keys.get("noise_variance", 1), "prior_variance": 1}
+    chosen = select(
+        sample.X, sample.y, "schedule", model="unknown-variance", gamma=0, c=alpha, **given
+    )
+    u = np.linspace(-24, 24, 48_001)[:, None]
+    noise = np.sinh(u) / 10
+    scores = -chosen.predictive(sample.test.X).logpdf(sample.test.mean + noise)
+    expected = integrate.simpson(scores * density(noise) * np.cosh(u) / 10, u[:, 0], axis=0).mean()
+    assert metrics.log_loss(Posterior(sample, alpha), sample) == pytest.approx(expected, abs=2e-6)
+
+
+def test_outliers_on_other_noise_keep_their_moments():
+    keys = {"noise": noises.LaplaceNoise(2.0), "contamination": contamination.Outliers(0.1, 5)}
+    test = linear(5, BETA, test_size=3, **keys)(np.random.default_rng(0)).test
+    nodes = test.law.nodes(test.mean, np.ones(3))
+    np.testing.assert_allclose(
+        nodes.expected((nodes.values - test.mean[nodes.rows]) ** 2), 6.5, 1e-5
+    )
+    np.testing.assert_allclose(test.variance, 6.5)
+
+
 def test_entropies():
-    assert parts.StudentNoise(df=5).entropy() == pytest.approx(stats.t(5, scale=0.6**0.5).entropy())
-    assert parts.LaplaceNoise().entropy() == pytest.approx(stats.laplace(scale=0.5**0.5).entropy())
-    sample = Linear(5, BETA, omit=(2,), covariates=parts.NormalCovariates(0.7))(
+    assert noises.StudentNoise(df=5).entropy() == pytest.approx(
+        stats.t(5, scale=0.6**0.5).entropy()
+    )
+    assert noises.LaplaceNoise().entropy() == pytest.approx(stats.laplace(scale=0.5**0.5).entropy())
+    sample = linear(5, BETA, omit=(2,), covariates=parts.NormalCovariates(0.7))(
         np.random.default_rng(0)
     )
     left = 0.25 * (1 - 0.49) / (1 + 0.49)  # of the middle term of an AR(1), given its neighbours
@@ -86,7 +133,7 @@ def test_kl_risk_is_refused_where_the_truth_is_unknown(write):
 
 @pytest.mark.parametrize("mean_field", [False, True])
 def test_regret_is_measured_from_the_best_alpha(mean_field):
-    sample = Linear(40, BETA, omit=(1,))(np.random.default_rng(1))
+    sample = linear(40, BETA, omit=(1,))(np.random.default_rng(1))
     risks = [
         metrics.kl_risk(Posterior(sample, a, mean_field), sample) for a in np.logspace(-4, 4, 4001)
     ]
@@ -121,7 +168,7 @@ def test_total_variation(mean, variance):
 @pytest.mark.parametrize("mean_field", [False, True])
 def test_distances_to_the_normal_limit(mean_field):
     sample, alpha = (
-        Linear(25, BETA, covariates=parts.NormalCovariates(0.6))(np.random.default_rng(2)),
+        linear(25, BETA, covariates=parts.NormalCovariates(0.6))(np.random.default_rng(2)),
         0.08,
     )
     posterior, scale = Posterior(sample, alpha, mean_field), 25 * alpha

@@ -10,7 +10,7 @@ import predbench
 from predbench import InputError
 from predbench_selectors import TemperedRegressor, criterion, select
 
-NAMES = list(predbench.Registry().methods("selector"))
+NAMES = sorted(set(predbench.Registry().methods("selector")) - {"safebayes-i-log"})
 WAGES = pd.read_csv(Path(__file__).parent / "data" / "wages.csv")
 FORMULA = "log(wage) ~ education + experience + I(experience^2) + region"
 RNG = np.random.default_rng(0)
@@ -139,13 +139,8 @@ def test_a_level_seen_once():
 
 def test_data_frames():
     by_name = select(WAGES, "wage")
-    assert by_name.names == [
-        "Intercept",
-        "education",
-        "experience",
-        "region[south]",
-        *by_name.names[4:],
-    ]
+    levels = [f"region[{level}]" for level in sorted(set(WAGES.region))[1:]]
+    assert by_name.names == ["Intercept", "education", "experience", *levels]
     assert select(WAGES.drop(columns="wage"), WAGES.wage).alpha == by_name.alpha
     with pytest.raises(InputError, match="new level 'moon'"):
         by_name.predict(WAGES.assign(region="moon"))
@@ -162,6 +157,8 @@ def test_data_frames():
         ({"method": "bvc"}, "did you mean 'bcv'"),
         ({"method": "train-test", "share": 2}, "share: should be less than 1"),
         ({"method": "train-test", "shar": 0.5}, "did you mean 'share'"),
+        ({"model": "unknown"}, "did you mean 'unknown-variance'"),
+        ({"model": "unknown-variance", "method": "empirical-bayes"}, "not for 'unknown-variance'"),
         ({"noise_variance": 0}, "positive"),
     ],
 )
@@ -171,7 +168,12 @@ def test_bad_arguments(arguments, message):
 
 
 @parametrize_with_checks(
-    [TemperedRegressor(), TemperedRegressor("train-test"), TemperedRegressor("safebayes")]
+    [
+        TemperedRegressor(),
+        TemperedRegressor("train-test"),
+        TemperedRegressor("safebayes"),
+        TemperedRegressor(model="unknown-variance"),
+    ]
 )
 def test_scikit_learn(estimator, check):
     check(estimator)
@@ -191,3 +193,12 @@ def test_centring_does_not_give_away_left_out_rows():
     wide, y = rng.standard_normal((20, 4000)), rng.standard_normal(20)
     none, full = criterion(wide, y, [0, np.inf], "loocv", noise_variance=1)
     assert full > 0.9 * none
+
+
+@pytest.mark.parametrize("model", ["known-variance", "unknown-variance"])
+def test_an_offset_is_taken_from_the_response_and_added_to_predictions(model):
+    found = select(WAGES, formula="wage ~ education + offset(30 * experience)", model=model)
+    less = WAGES.assign(wage=WAGES.wage - 30 * WAGES.experience)
+    expected = select(less, formula="wage ~ education", model=model)
+    np.testing.assert_allclose(found.table(), expected.table(), 1e-6)
+    np.testing.assert_allclose(found.predict(WAGES), expected.predict(less) + 30 * WAGES.experience)

@@ -1,0 +1,65 @@
+"""Shuffles, and the counts of bootstrap resamples."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy import ndarray
+
+from ..compiling import compiled
+
+STACK = 1 << 16  # counts that are held at once, so that they stay in the processor's cache
+LEAST_STACK = 16  # resamples; with fewer, a product with the counts waits for memory
+
+
+@compiled
+def shuffled_order(uniforms: ndarray) -> ndarray:
+    """A random permutation, by Fisher and Yates's method."""
+    order = np.empty(len(uniforms), np.int64)
+    for i in range(len(uniforms)):
+        k = np.uint64(uniforms[i] * (i + 1))
+        order[i] = order[k]
+        order[k] = i
+    return order
+
+
+def resample_counts(n: int, resamples: int, rng: np.random.Generator) -> Iterator[ndarray]:
+    """How often each of n rows is drawn: a row for each resample, and a stack of them at a time."""
+    step = max(LEAST_STACK, STACK // n)
+    for start in range(0, resamples, step):
+        shape = min(step, resamples - start), n
+        if isinstance(rng.bit_generator, np.random.SFC64):  # the generator of scenarios
+            state = rng.bit_generator.state
+            counts = np.empty(shape)
+            _count_from_state(state["state"]["state"], counts)
+            rng.bit_generator.state = state
+            yield counts
+        else:
+            yield _count(rng.random(shape))
+
+
+@compiled
+def _count(uniforms: ndarray) -> ndarray:
+    resamples, n = uniforms.shape
+    counts = np.zeros((resamples, n))
+    for b in range(resamples):
+        for i in range(n):
+            counts[b, np.uint32(uniforms[b, i] * n)] += 1
+    return counts
+
+
+@compiled
+def _count_from_state(state: ndarray, counts: ndarray) -> None:
+    """The same counts, in a third of the time, with SFC64's step written into the loop."""
+    a, b, c, counter = state[0], state[1], state[2], state[3]
+    n = counts.shape[1]
+    unit = n / 2.0**53  # NumPy makes a uniform of the top 53 bits
+    for row in counts:
+        row[:] = 0
+        for _ in range(n):
+            bits = a + b + counter
+            counter += np.uint64(1)
+            a = b ^ (b >> np.uint64(11))
+            b = c + (c << np.uint64(3))
+            c = ((c << np.uint64(24)) | (c >> np.uint64(40))) + bits
+            row[np.uint32(np.int64(bits >> np.uint64(11)) * unit)] += 1
+    state[0], state[1], state[2], state[3] = a, b, c, counter

@@ -1,0 +1,106 @@
+"""The minimum of a loss that is costly and only approximate, from few of its values.
+
+A coarse ladder in log α is tried from the top down, with both ends. Points are then added around
+the best, until a parabola through close neighbours gives the minimum.
+"""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+import predbench
+
+from .loss import Costly, Loss
+
+COARSE = math.log(10) / 2  # between rungs, in log α
+FINE = 0.2  # between the last points
+MARGIN = 2.0  # of the ladder beyond the span
+ROUNDS = 6  # of adding points
+NEAR = 2  # points on each side through which a polynomial shows where to add them
+SAMPLES = 401  # of that polynomial
+
+
+class _Tried:
+    """The values so far, by log α."""
+
+    def __init__(self, loss: Loss) -> None:
+        self.loss = loss
+        self.values: dict[float, float] = {}
+
+    def add(self, logs: list[float]) -> None:
+        alphas = np.minimum(np.exp(logs), self.loss.max_alpha)
+        for log, value in zip(logs, self.loss.varying(alphas).tolist(), strict=True):
+            self.values[log] = math.inf if math.isnan(value) else value
+
+    @property
+    def best(self) -> float:
+        return min(self.values, key=lambda log: (self.values[log], -log))
+
+    def lowest_between(self, low: float, high: float, logs: list[float]) -> float:
+        """Where the polynomial through these points is least."""
+        known = [log for log in logs if math.isfinite(log + self.values[log])]
+        rises = [self.values[log] - self.values[self.best] for log in known]
+        coefficients = np.linalg.solve(np.vander(np.subtract(known, low)), rises)
+        between = np.linspace(0, high - low, SAMPLES)
+        return low + float(between[np.polyval(coefficients, between).argmin()])
+
+
+def minimise(loss: Loss, costly: Costly, span: tuple[float, float]) -> float:
+    tried = _Tried(loss)
+    cap = math.log(loss.max_alpha)
+    _descend(tried, _ladder(span, cap), costly)
+    if tried.values[tried.best] == math.inf:
+        raise predbench.Invalid("the loss is NaN or infinite at every alpha")
+    log = _refine(tried)
+    return loss.max_alpha if log >= cap else math.exp(log)
+
+
+def _ladder(span: tuple[float, float], cap: float) -> list[float]:
+    """Falling, from the cap to log 0."""
+    top = min(math.log(span[1]) + MARGIN, cap - COARSE)
+    bottom = min(math.log(span[0]) - MARGIN, top)
+    rungs = 1 + math.ceil((top - bottom) / COARSE)
+    return [cap, *(top - COARSE * rung for rung in range(rungs)), -math.inf]
+
+
+def _descend(tried: _Tried, ladder: list[float], costly: Costly) -> None:
+    for start in range(0, len(ladder), costly.batch):
+        logs = ladder[start : start + costly.batch]
+        tried.add(logs)
+        rise = tried.values[logs[-1]] - tried.values[tried.best]
+        if rise > costly.hopeless and math.isfinite(logs[-1]):
+            return
+
+
+def _refine(tried: _Tried) -> float:
+    for _ in range(ROUNDS):
+        best = tried.best
+        if math.isinf(best):
+            return best
+        logs = sorted(tried.values)
+        place = logs.index(best)
+        low = logs[place - 1] if place else -math.inf
+        high = logs[min(place + 1, len(logs) - 1)]
+        if low == -math.inf:
+            tried.add([best - COARSE])
+        elif high == math.inf:
+            tried.add([best + COARSE])
+        elif max(best - low, high - best) < 2 * FINE:
+            return best if high == best else tried.lowest_between(low, high, [low, best, high])
+        else:
+            near = logs[max(place - NEAR, 0) : place + NEAR + 1]
+            guess = tried.lowest_between(low, high, near)
+            tried.add(_around(guess, low, best, high))
+    return tried.best
+
+
+def _around(guess: float, low: float, best: float, high: float) -> list[float]:
+    """New points in the bracket, none of them almost on an old one."""
+
+    def is_new(log: float) -> bool:
+        return low + FINE / 4 < log < high - FINE / 4 and abs(log - best) > FINE / 4
+
+    near_guess = list(filter(is_new, (guess + FINE, guess, guess - FINE)))
+    return near_guess or list(filter(is_new, (best + FINE, best - FINE)))

@@ -1,0 +1,124 @@
+"""The thin SVD of a design, accurate also when its columns differ greatly in size.
+
+X = U diag(√d) V' and z = U'y. A matrix with an entry for each row of data, such as U, is stored
+transposed, so that loops over the rows run along memory.
+"""
+
+from __future__ import annotations
+
+import sys
+from functools import cache
+from types import ModuleType
+from typing import NamedTuple
+
+import numpy as np
+from numpy import ndarray
+
+import predbench
+
+EPS = sys.float_info.epsilon
+WELL_CONDITIONED = 1e-4  # d_min/d_max above which the Gram matrix loses no digit that matters
+RANK_MARGIN = 8  # singular values within this many rounding errors of 0 are 0
+NOISE_MARGIN = 30  # and so are residuals within this many
+
+
+@cache
+def _lapack() -> ModuleType:
+    with predbench.untimed():
+        from scipy.linalg import lapack
+    return lapack
+
+
+class _Factors(NamedTuple):
+    d: ndarray
+    root: ndarray
+    V: ndarray
+    U: ndarray | None  # left for later, where it is not needed for the others
+    rounding: float  # the relative error to expect in U
+
+
+class Spectrum:
+    """The decomposition of a regression.
+
+    Attributes:
+        d: The positive eigenvalues of X'X, rising.
+        root: Their square roots.
+        V: Their eigenvectors, as columns.
+        z: U'y.
+        rank: How many there are.
+        coordinates: Of the least-squares fit, along V.
+        noise: The relative size below which a residual is only rounding.
+    """
+
+    def __init__(self, X: ndarray, y: ndarray) -> None:
+        self.X = X
+        self.y = y
+        self.d, self.root, self.V, self._U, rounding = _by_gram_matrix(X) or _by_jacobi(X)
+        self.rank = len(self.d)
+        self.noise = NOISE_MARGIN * rounding
+        if self._U is None:
+            self.z = y.dot(X).dot(self.V) / self.root
+        else:
+            self.z = self._U.dot(y)
+        self.coordinates = self.z / self.root
+
+    @predbench.shared_property
+    def U(self) -> ndarray:
+        """Transposed."""
+        if self._U is None:
+            return (self.V / self.root).T.dot(self.X.T)
+        return self._U
+
+    @property
+    def least_squares(self) -> ndarray:
+        """The coefficients of least norm."""
+        return self.V.dot(self.coordinates)
+
+    def residuals(self) -> ndarray:
+        """Of least squares; exactly 0 where they would be nothing but rounding."""
+        e = self.y - self.z.dot(self.U)
+        if self.rank == len(e) or e.dot(e) <= self.noise**2 * self.z.dot(self.z):
+            e[:] = 0
+        return e
+
+    @property
+    def span(self) -> tuple[float, float]:
+        """The α between which the posterior moves from the prior to least squares."""
+        if not self.rank:
+            return 1.0, 1.0
+        return 1 / self.d.item(-1), 1 / self.d.item(0)
+
+
+def _by_gram_matrix(X: ndarray) -> _Factors | None:
+    """The quick way, or None if the design is too ill-conditioned for it."""
+    tall = X.shape[0] >= X.shape[1]
+    d, vectors, failed = _lapack().dsyevd(X.T.dot(X) if tall else X.dot(X.T))
+    smallest = d.item(0)
+    largest = d.item(-1)
+    if failed or not smallest > WELL_CONDITIONED * largest:
+        return None
+    root = np.sqrt(d)
+    if tall:
+        return _Factors(d, root, vectors, None, EPS * largest / smallest)
+    U = np.ascontiguousarray(vectors.T)
+    return _Factors(d, root, X.T @ vectors / root, U, EPS / WELL_CONDITIONED)
+
+
+def _by_jacobi(X: ndarray) -> _Factors:
+    """Decide the rank on columns of equal length; then Jacobi's SVD keeps small d accurate."""
+    lengths = np.sqrt(np.einsum("ij,ij->j", X, X))
+    empty = lengths == 0
+    lengths[empty] = 1
+    Q, sizes, Wt = np.linalg.svd(X / lengths, full_matrices=False)
+    rank = int(np.sum(sizes > RANK_MARGIN * EPS * np.sqrt(X.size) * sizes[0]))
+    if not rank:
+        none = np.empty(0)
+        return _Factors(none, none, np.empty((X.shape[1], 0)), np.empty((0, len(X))), EPS)
+    core = (sizes[:rank, None] * Wt[:rank] * lengths).T  # X = Q core'
+    core[empty] = 0
+    scaled_root, V, rotation, work, _, failed = _lapack().dgejsv(core, joba=2, jobr=0, jobp=0)
+    if failed:
+        raise np.linalg.LinAlgError("the design's SVD did not converge")
+    root = scaled_root[::-1] * (work[0] / work[1])
+    U = np.ascontiguousarray(rotation.T[::-1]) @ Q[:, :rank].T
+    return _Factors(root**2, root, V[:, ::-1].copy(), U, EPS * sizes[0] / sizes[rank - 1])
