@@ -10,8 +10,17 @@ import numpy as np
 from ..contracts.errors import InputError
 from .column import Column
 
-_ROWS_NAMED = 5  # in a note; the others are counted
+_NAMED = 5  # rows or labels in a note; the others are counted
 _EXCERPT = 40  # characters
+
+
+def some_of(phrases: list[str], count: int | None = None) -> str:
+    """The first few phrases, and how many more there are, of `count` or of them all."""
+    more = (count or len(phrases)) - _NAMED
+    listed = ", ".join(phrases[:_NAMED])
+    if more > 0:
+        return f"{listed} and {more:,} more"
+    return listed
 
 
 @dataclass
@@ -40,20 +49,21 @@ class Grid:
     def error(self, row: int, cause: str) -> InputError:
         return InputError(f"{self.source}, {self.unit} {self.lines[row]}: {cause}")
 
+    def say(self, sentence: str) -> None:
+        """Add to the notes. A column that is taken twice is noted once."""
+        if sentence not in self.notes:
+            self.notes.append(sentence)
+
     def note(self, what: str, rows: np.ndarray, excerpt: Callable[[int], str]) -> None:
-        """Count and name `rows`, if there are any: "Left out as a note: line 9 (Source: ...)."."""
-        if not len(rows):
-            return
+        """Count and name `rows`, if there are any, as in "Left out as a note: line 9 (Source)"."""
         named = []
-        for row in rows[:_ROWS_NAMED]:
+        for row in rows[:_NAMED]:
             text = " ".join(excerpt(row).split())[:_EXCERPT]
             named.append(f"{self.lines[row]} ({text})".removesuffix(" ()"))
-        places = f"{self.unit} {named[0]}"
-        if len(rows) > 1:
-            places = f"{len(rows):,} rows, at {self.unit}s {', '.join(named)}"
-        if len(rows) > _ROWS_NAMED:
-            places += ", ..."
-        self.notes.append(f"{what}: {places}".removesuffix(".") + ".")
+        if len(rows) == 1:
+            self.say(f"{what}: {self.unit} {named[0]}.")
+        elif len(rows) > 1:
+            self.say(f"{what}: {len(rows):,} rows, at {self.unit}s {some_of(named, len(rows))}.")
 
     def keep(self, rows: np.ndarray) -> None:
         """Drop all other rows."""

@@ -10,7 +10,7 @@ import pandas as pd
 
 from ..contracts.errors import InputError, suggestion
 from .column import BadCell, Column, Kind, counts_rows
-from .grid import Grid
+from .grid import Grid, some_of
 from .marks import DecimalMarks
 from .names import name_key
 from .written import WrittenColumn
@@ -38,6 +38,7 @@ class Sheet:
         self.source = grid.source
         self.names = grid.names
         self.lines = grid.lines
+        self.notes = grid.notes
         self.levels_as_met = levels_as_met
         self._grid = grid
         self._decimal = decimal
@@ -48,10 +49,6 @@ class Sheet:
 
     def __len__(self) -> int:
         return len(self.lines)
-
-    @property
-    def notes(self) -> list[str]:
-        return list(dict.fromkeys(self._grid.notes))
 
     def expect_numbers(self, names: Iterable[str]) -> None:
         """Say which columns may be used as numbers, if not all that `read_table` was given.
@@ -80,8 +77,9 @@ class Sheet:
         """
         with self._reading(name):
             labels, merged = self._column(name).labels(exact)
-        for spelling, usual in merged.items():
-            self._grid.notes.append(f"In {name}, '{spelling}' is read as '{usual}'.")
+        if merged:
+            changes = [f"'{spelling}' is read as '{usual}'" for spelling, usual in merged.items()]
+            self._grid.say(f"In {name}, {some_of(changes)}.")
         if self.levels_as_met and self._column(name).kind is Kind.LABEL:
             return labels.set_categories(list(labels.dropna().unique()))
         return labels
@@ -172,9 +170,9 @@ class Sheet:
                 continue
             if not columns[place].filled.any():
                 if name:
-                    self._grid.notes.append(f"The column {name} is left out as empty.")
+                    self._grid.say(f"The column {name} is left out as empty.")
             elif name in self._grid.index_names or (place == first and self._names_rows(place)):
-                self._grid.notes.append(f"The column {name or place + 1} is left out as row names.")
+                self._grid.say(f"The column {name or place + 1} is left out as row names.")
             elif name:
                 names.append(name)
             else:

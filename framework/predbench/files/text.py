@@ -26,6 +26,7 @@ _SEPARATORS = (",", ";", "\t", "|", " ")
 _WESTERN = "cp1252"
 _CHUNK = 50_000  # cells held as Python strings at a time, which take much more memory
 _LONGEST_HEADER = csv.field_size_limit()
+# A first name that could belong to a count of the rows.
 _COUNTER = re.compile(r"(.*[\W_])?(id|no|nr|index|row|obs|t|time|day)\W*|#", re.IGNORECASE)
 
 
@@ -42,7 +43,7 @@ def read_text(path: Path, wanted: Sequence[str], encoding: str | None) -> Grid:
     names = rows.cells(header)
     width = rows.widths[header]
     if _has_row_names(rows, body, names, separator, top[header : header + 2]):
-        grid.notes.append("Each row has one cell more than the header: the first is its name.")
+        grid.say("Each row has one cell more than the header: the first is its name.")
         names.insert(0, "")
         width = len(names)
     grid.separator = separator
@@ -67,7 +68,7 @@ def _as_utf8(grid: Grid, data: bytes, encoding: str | None) -> bytes:
             raise InputError(f"{grid.source}: not Unicode or Western text; {advice}")
         if found == _WESTERN:
             grid.hint = f"if letters look wrong, {advice}"
-            grid.notes.append(f"The file is read as Western text ({_WESTERN}); {grid.hint}.")
+            grid.say(f"The file is read as Western text ({_WESTERN}); {grid.hint}.")
     if "\0" in text:
         raise InputError(
             f"{grid.source}: not text, since it has a NUL byte. A workbook or a Parquet file must"
@@ -175,13 +176,15 @@ def _check_widths(grid: Grid, rows: Rows, body: np.ndarray, names: list[str], wi
     """Refuse a row whose cells may have shifted.
 
     A row may lack the header's empty last cells. It may have more than the header's `width` only
-    if they are empty and most rows have them: otherwise a separator inside a cell may be why.
+    if they are empty and all rows have them: otherwise a separator inside a cell may be why.
     """
     widths = rows.widths[body]
     usual = np.bincount(widths).argmax()
     misfits = (widths < len(names)) | (widths > max(width, usual))
     for place in range(width, usual):
         misfits |= matching(rows.column(place, body).cells, ".")
+    if usual > width and (widths != usual).any():
+        misfits |= widths > width
     if misfits.any():
         row = body[misfits.argmax()]
         cause = f"{rows.widths[row]} cells under {len(names)} names"

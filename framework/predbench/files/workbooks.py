@@ -38,7 +38,7 @@ def read_workbook(path: Path, wanted: Sequence[str], name: str | None) -> Grid:
     table = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     grid = Grid(f"{path}, sheet {sheet.name}", "row", lines=np.arange(1, len(table) + 1))
     if others := [each for each in names if each != sheet.name]:
-        grid.notes.append(f"The sheet {sheet.name} is read, and not {', '.join(others)}.")
+        grid.say(f"The sheet {sheet.name} is read, and not {', '.join(others)}.")
     values: list[list[object]] = [
         [cell.value if isinstance(cell, CellError) else cell for cell in row] for row in table
     ]

@@ -75,6 +75,12 @@ def test_a_doubt_stops_the_reading(pieces, line):
         read(pieces)
 
 
+def test_a_caption_may_stand_in_a_column_of_numbers():
+    ages = SHOPS.set_axis(RNG.integers(20, 70, 60))
+    with pytest.raises(InputError, match=r"line 62: this row \(Mean\)"):
+        read([ages, summary(SHOPS[:9], "mean", "Mean")])
+
+
 def test_a_category_that_sums_the_others_is_not_data():
     women = SHOPS[:30].reset_index(drop=True).abs().round(2)
     men = SHOPS[30:].reset_index(drop=True).abs().round(2)

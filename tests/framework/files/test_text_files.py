@@ -71,7 +71,7 @@ def test_labels_are_exact_unless_words_may_be_merged():
     sheet = column(["south", "South", "south.", "north", "south", "null", "NA"])
     assert list(sheet.labels("y").categories) == ["north", "null", "south", "South", "south."]
     assert list(sheet.column("y").categories) == ["north", "null", "south"]
-    assert "In y, 'South' is read as 'south'." in sheet.notes
+    assert sheet.notes == ["In y, 'South' is read as 'south', 'south.' is read as 'south'."]
     assert list(column(["10", "9", "1.0", "1", "."]).labels("y").categories) == [
         "1",
         "1.0",
@@ -151,10 +151,11 @@ def test_one_cell_more_than_the_header(text):
         ("y,x,note\n5,1,\n1,521,2,\n7,3,\n", "line 3: 4 cells under 3 names"),
         ('y,g,x\n1,a,2\n3,",4\n5,",6\n', "line 3: a quote is opened"),
         ('y,x\n1,2\n"3,4\n' + "5,6\n" * 50_000, "line 3: a quote is opened"),
+        ("y,x,note\n1,521,2,\n1,610,3,\n708,4,\n", "line 2: 4 cells under 3 names"),
         ("y,x\n", "no rows"),
         ("\n\n", "no rows"),
     ],
-    ids=range(8),
+    ids=lambda text: text[:20],
 )
 def test_cells_that_may_have_shifted(text, message):
     with pytest.raises(InputError, match=message):

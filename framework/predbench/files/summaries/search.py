@@ -17,7 +17,7 @@ from .captions import Habits, captions_of, is_plain, statistics_named
 from .coincidence import Coincidence
 
 _WITNESSES = 6  # columns of numbers that are examined
-_TEXT_COLUMNS = 30  # the first so many of the other columns are searched for captions
+_TEXT_COLUMNS = 30  # so many columns are searched for captions
 _SAMPLE = 200  # rows that show what a column holds
 _FEWEST_ROWS = 3
 _MOST_LAYERS = 10  # subtotals are one layer, and their total is the next
@@ -32,22 +32,18 @@ def leave_out_summaries(
 ) -> None:
     """Take the summaries out of the grid, and name them in its notes."""
     sample = np.arange(0, len(grid.lines), len(grid.lines) // _SAMPLE + 1)
-    keys = set(map(name_key, wanted))
-    places = sorted(range(len(grid.names)), key=lambda j: name_key(grid.names[j]) not in keys)
-    measured = (j for j in places if _is_measured(_rough(grid.columns[j].take(sample), decimal)))
-    witnesses = list(itertools.islice(measured, _WITNESSES))
+    witnesses = _witnesses(grid, sample, wanted, decimal)
     if not witnesses:
         return
-    table = np.array([_rough(grid.columns[j], decimal) for j in witnesses]).T
+    table = np.array(list(witnesses.values())).T
     table[np.isinf(table)] = np.nan
-    texts = (j for j, each in enumerate(grid.columns) if j not in witnesses and len(each.cells))
-    others = [grid.columns[j] for j in itertools.islice(texts, _TEXT_COLUMNS)]
+    texts = _columns_with_text(grid, witnesses)
     with np.errstate(all="ignore"):
-        search = _Search(table, others, sample)
+        search = _Search(table, texts, sample)
         search.run()
 
     def caption(row: int) -> str:
-        words = (column.cell(row) for column in others if not is_number(column.cell(row)))
+        words = (column.cell(row) for column in texts if not is_number(column.cell(row)))
         return search.captions.get(row) or next(filter(None, words), "")
 
     unsure = sorted(row for row in search.unsure if search.is_data[row])
@@ -63,6 +59,35 @@ def leave_out_summaries(
     if not search.is_data.all():
         grid.note("Left out as a summary of other rows", np.flatnonzero(~search.is_data), caption)
         grid.keep(np.flatnonzero(search.is_data))
+
+
+def _witnesses(
+    grid: Grid, sample: np.ndarray, wanted: Sequence[str], decimal: str | None
+) -> dict[int, np.ndarray]:
+    """By place, the numbers of some columns that hold measurements, the wanted ones first."""
+    keys = set(map(name_key, wanted))
+    places = sorted(range(len(grid.names)), key=lambda j: name_key(grid.names[j]) not in keys)
+    witnesses = {}
+    for place in places:
+        column = grid.columns[place]
+        if _is_measured(_rough(column.take(sample), decimal)):
+            witnesses[place] = _rough(column, decimal)
+        if len(witnesses) == _WITNESSES:
+            break
+    return witnesses
+
+
+def _columns_with_text(grid: Grid, witnesses: dict[int, np.ndarray]) -> list[Column]:
+    """Where captions may stand. That includes a column of numbers with a word among them."""
+    texts = []
+    for place, column in enumerate(grid.columns):
+        if place in witnesses and not np.isnan(witnesses[place][column.filled]).any():
+            continue
+        if len(column.cells):
+            texts.append(column)
+        if len(texts) == _TEXT_COLUMNS:
+            break
+    return texts
 
 
 def _rough(column: Column, decimal: str | None) -> np.ndarray:
@@ -84,7 +109,7 @@ class _Search:
 
     Args:
         table: The numbers that are examined.
-        others: Other columns, which have text.
+        texts: The columns that may hold captions.
         sample: Some rows from all over.
 
     Attributes:
@@ -93,12 +118,12 @@ class _Search:
         cleared: Rows that are called totals or means, and are data.
     """
 
-    def __init__(self, table: np.ndarray, others: list[Column], sample: np.ndarray) -> None:
+    def __init__(self, table: np.ndarray, texts: list[Column], sample: np.ndarray) -> None:
         self.table = table
-        self.others = others
+        self.texts = texts
         self.coincidence = Coincidence(table)
-        self.captions = captions_of(others)
-        self.habits = Habits(others, sample)
+        self.captions = captions_of(texts)
+        self.habits = Habits(texts, sample)
         self.is_data = np.ones(len(table), bool)
         self.unsure: set[int] = set()
         self.cleared: list[int] = []
@@ -212,7 +237,7 @@ class _Search:
         """A category, such as "both sexes", whose rows add up to the same as all the others."""
         rows = np.flatnonzero(self.is_data)
         arithmetic = Arithmetic(self.table[rows], self.coincidence)
-        for column in self.others:
+        for column in self.texts:
             if is_number(column.cell(rows[0])):
                 continue
             if len(column.cells[:_SAMPLE].unique()) <= _MOST_LEVELS:
