@@ -144,7 +144,11 @@ def _swallows_rows(raw: Rows, row: int, header: int, separator: str) -> bool:
     if row == header:
         numeric = list(range(width))
     for cells in others:
-        if len(cells) >= width and any(is_number(cells[place]) for place in numeric):
+        if len(cells) < width:
+            continue
+        numbers = [is_number(cells[place]) for place in numeric]
+        # With more cells than a row, it may be prose that has commas and one number.
+        if any(numbers) and (len(cells) == width or all(numbers)):
             return True
         if len(cells) == len(first) == width and any(cells) and not numeric:
             return True

@@ -126,7 +126,7 @@ def test_all_that_is_left_out_is_named_with_its_line():
 
 
 def test_line_breaks_and_commas_inside_quotes_are_text():
-    sheet = read('y,x,"comment\n(free, long)"\n1,2,"fine\nlate, wet, cold"\n3,5,\n')
+    sheet = read('y,x,"comment\n(free, long)"\n1,2,"fine\nlate, 2, wet, cold"\n3,5,\n')
     assert list(sheet.lines) == [3, 5]
 
 
