@@ -2,10 +2,14 @@ from .api import log_density as log_density
 from .api import lower_bound as lower_bound
 from .api import predictive as predictive
 from .api import risk as risk
+from .decorator import adaptive as adaptive
 from .decorator import prde as prde
 from .densities import Density as Density
-from .prediction import Predictive as Predictive
+from .learning.vector import Vector as Vector
+from .prediction.predictive import Predictive as Predictive
 from .priors.atoms import Atoms as Atoms
+from .priors.laplace import Laplace as Laplace
+from .priors.normals import Normals as Normals
 from .priors.prior import Prior as Prior
 from .priors.prior import Slab as Slab
 from .processes import Problem as Problem

@@ -1,4 +1,4 @@
-"""Turn a function into a predictive density estimator."""
+"""Turn a function into a predictive density estimator, of either task."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -19,6 +19,31 @@ def prde(
         citation: Shown in lists and reports.
         depends: Files, relative to its own, that other programs read for it.
     """
+    return _decorator("prde", 2, name, citation, depends)
+
+
+def adaptive(
+    name: str, *, citation: str = "", depends: Sequence[str | Path] = ()
+) -> Callable[[Callable[..., object]], Method]:
+    """Decorate `f(x, variance, r, **options)`, which learns from a whole vector.
+
+    Xᵢ ~ N(θᵢ, varianceᵢ) and Yᵢ ~ N(θᵢ, rᵢ × varianceᵢ), in units that make the median variance 1.
+    `x` and `variance` are vectors. `r` is a number if the coordinates share it, and else a vector.
+
+    It returns a `Prior`, for its Bayes predictive; or each coordinate's log density, as a function
+    of `y` or of `(y, x)`. The last axis of `y` runs over the coordinates.
+
+    Args:
+        name: What scenarios and `--method` call it.
+        citation: Shown in lists and reports.
+        depends: Files, relative to its own, that other programs read for it.
+    """
+    return _decorator("adaptive", 3, name, citation, depends)
+
+
+def _decorator(
+    task: str, arity: int, name: str, citation: str, depends: Sequence[str | Path]
+) -> Callable[[Callable[..., object]], Method]:
     if callable(name):
-        raise InputError('give the estimator a name: @prde("my-method")')
-    return lambda function: Method(name, "prde", function, 2, citation, depends=depends)
+        raise InputError(f'give the estimator a name: @{task}("my-method")')
+    return lambda function: Method(name, task, function, arity, citation, depends=depends)

@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from numpy import ndarray
+
+from predbench import Invalid
 
 from .gaussian import log_normal
 from .priors.prior import Prior
@@ -28,20 +32,37 @@ class Density(NamedTuple):
     prior: Prior | None = None
 
 
-def switching(
-    threshold: float, inside: LogDensity, variance: float, prior: Prior | None = None
-) -> Density:
-    """The rule `inside` for |x| ≤ threshold, and N(x, variance) beyond."""
+def as_density(output: object, r: float) -> Density:
+    """Whatever a prde returned for this r, as a density."""
+    if isinstance(output, Density):
+        return output
+    if isinstance(output, Prior):
+        return Density(partial(output.log_predictive, r=r), prior=output)
+    if callable(output):
+        return Density(output)
+    raise Invalid(f"a prde must return a log density, a Density or a Prior, not {output!r:.80}")
 
-    def log_density(y: ndarray, x: ndarray) -> ndarray:
-        values = np.array(log_normal(y, x, variance))
-        small = np.abs(x) <= threshold
-        is_table = np.ndim(x) == 2 and x.shape[1] == 1 and np.shape(y) == (1, values.shape[1])
-        if is_table:  # what depends on x alone is then computed once a row
-            values[small[:, 0]] = inside(y, x[small[:, 0]])
-        else:
-            y, x, small = np.broadcast_arrays(y, x, small)
-            values[small] = inside(y[small], x[small])
-        return values
 
-    return Density(log_density, [threshold], prior)
+@dataclass(frozen=True)
+class Switching:
+    """A log density: a Bayes rule's for |x| ≤ threshold, and that of N(x, variance) beyond.
+
+    Without a prior, θ is taken to be 0 below the threshold. The integration knows this form, and
+    treats the two sides apart.
+    """
+
+    threshold: float
+    prior: Prior | None
+    r: float
+    variance: float
+
+    def __call__(self, y: ndarray, x: ndarray) -> ndarray:
+        below = log_normal(y, 0, self.r)
+        if self.prior:
+            below = self.prior.log_predictive(y, x, self.r)
+        return np.where(np.abs(x) <= self.threshold, below, log_normal(y, x, self.variance))
+
+
+def switching(threshold: float, prior: Prior | None, r: float, variance: float) -> Density:
+    """A `Switching` log density, with its jump declared."""
+    return Density(Switching(threshold, prior, r, variance), [threshold], prior)

@@ -16,9 +16,9 @@ from numpy import ndarray
 
 from predbench import Bounded, Invalid
 
+from ..arrays import chunks
 from ..densities import Density
 from ..gaussian import SIGMAS, log_normal, normal_kernel
-from ..priors.prior import chunks
 from ..returned_code import log_density_values, require_pointwise
 from ..setting import Setting
 from .panels import ROUNDING, refine, spaced

@@ -1,8 +1,6 @@
 """From whatever an estimator returns to a rule whose risk can be integrated."""
 
-from predbench import Invalid
-
-from ..densities import Density
+from ..densities import as_density
 from ..priors.prior import Prior
 from ..setting import Setting
 from .bayes_risk import BayesRule
@@ -11,10 +9,6 @@ from .risk_curve import Rule
 
 
 def as_rule(output: object, setting: Setting) -> Rule:
-    if isinstance(output, Prior):
+    if isinstance(output, Prior) and output.symmetric:
         return BayesRule(output, setting)
-    if isinstance(output, Density):
-        return DensityRule(output, setting)
-    if callable(output):
-        return DensityRule(Density(output), setting)
-    raise Invalid(f"a prde must return a log density, a Density or a Prior, not {output!r:.80}")
+    return DensityRule(as_density(output, setting.r), setting)

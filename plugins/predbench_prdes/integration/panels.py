@@ -70,6 +70,7 @@ def refine(
     absolute: float = 0.0,
     relative: float = 0.0,
     watch: ndarray | None = None,
+    max_splits: int = MAX_SPLITS,
 ) -> Panels:
     """Halve panels until each one's error is within the tolerance.
 
@@ -79,6 +80,7 @@ def refine(
         absolute: The tolerance.
         relative: A further tolerance, as a share of the integral of the function's size.
         watch: A matrix that turns the function's columns into those that must be resolved.
+        max_splits: After so many halvings in all, the panels are returned as they are.
     """
     left = edges[:-1]
     right = edges[1:]
@@ -99,7 +101,7 @@ def refine(
         splits += int(split.sum())
 
         panels = Panels(x, half[:, None] * WEIGHTS, values, errors)
-        if not split.any() or depth == MAX_DEPTH or splits > MAX_SPLITS:
+        if not split.any() or depth == MAX_DEPTH or splits > max_splits:
             finished.append(panels)
             break
         finished.append(Panels(*(each[~split] for each in panels)))

@@ -1,64 +1,135 @@
-"""Tabulate p(y | x) over y, for many x at once, wherever its mass lies."""
+"""Tabulate p(y | x) over y, for many x at once, wherever its mass lies.
+
+The past has the variance 1 here, and the future r.
+"""
+
+from __future__ import annotations
 
 import math
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 from numpy import ndarray
+from numpy.polynomial import chebyshev
 
 from predbench import Invalid
 
+from ..arrays import Real
 from ..densities import LogDensity
 from ..gaussian import SIGMAS
 from ..setting import Setting
-from .panels import Panels, refine, spaced
+from .panels import MAX_SPLITS, ORDER, TO_CHEBYSHEV, WEIGHTS, Panels, refine, spaced
+
+Columns = Callable[[ndarray], ndarray]  # y ↦ log p(y | x), with a column for each x
 
 TOLERANCE = 1e-8  # of a panel's probability
 MASS_TOLERANCE = 1e-6
+PANEL_SDS = 5  # the first panels' width, in the future's standard deviations
+MAX_ENTRIES = 1 << 24  # that refinement may add to a table, which bounds its memory
 ZOOM_POINTS = np.linspace(-1, 1, 33)
 ZOOM = 12  # a little less than the 16 that would leave just the best point's two neighbours
 NEAR_ENOUGH = 2  # to the mode: the table reaches much further than this
 LOWEST_LOG = -700  # keeps exp clear of underflow, which is slow
 HEAVY_TAIL = 1e-15  # a density above this at the table's ends gets further panels,
 TAIL_EDGES = 2.0 ** np.arange(1, 45)  # at these multiples: enough for a Cauchy tail to end
+ROOT_TOLERANCE = 1e-8  # of Newton's last step on a panel, which leaves about its square
+MAX_ROOT_STEPS = 50  # as many as bisection alone would need
 
 
-def modes(log_density: LogDensity, x: ndarray, setting: Setting) -> ndarray:
+class Tabulated(NamedTuple):
+    """The laws of (Y − centre)/scale, with a column of the panels for each x."""
+
+    centres: ndarray
+    scales: ndarray
+    panels: Panels
+
+    def only(self, columns: ndarray) -> Tabulated:
+        panels = self.panels._replace(values=self.panels.values[..., columns])
+        return Tabulated(self.centres[columns], self.scales[columns], panels)
+
+    def means(self) -> ndarray:
+        moments = self.panels._replace(weights=self.panels.weights * self.panels.x).integral()
+        return self.centres + self.scales * moments / self.panels.integral()
+
+    def quantiles(self, levels: ndarray) -> ndarray:
+        """For rows of levels, with one for each column."""
+        panels = self.panels
+        masses = WEIGHTS @ panels.values * (panels.widths / 2)[:, None]  # panels × columns
+        up_to = np.cumsum(masses, axis=0)
+        wanted = levels * up_to[-1]
+        panel = np.minimum(np.sum(up_to < wanted[:, None], axis=1), len(masses) - 1)
+        column = np.arange(masses.shape[1])
+        left = wanted - (up_to - masses)[panel, column]
+        half_widths = panels.widths[panel] / 2
+        coefficients = np.moveaxis(panels.values[panel, :, column] @ TO_CHEBYSHEV.T, -1, 0)
+        offsets = panels.middles[panel] + half_widths * _root(coefficients, left / half_widths)
+        return self.centres + self.scales * offsets
+
+
+def _root(density: ndarray, mass: ndarray) -> ndarray:
+    """The t up to which a Chebyshev series on [−1, 1] has this mass: Newton, kept in a bracket."""
+    cumulative = chebyshev.chebint(density, lbnd=-1)
+    low = np.full(mass.shape, -1.0)
+    high = np.full(mass.shape, 1.0)
+    t = np.zeros(mass.shape)
+    for _ in range(MAX_ROOT_STEPS):
+        excess = chebyshev.chebval(t, cumulative, tensor=False) - mass
+        low = np.where(excess < 0, t, low)
+        high = np.where(excess < 0, high, t)
+        with np.errstate(all="ignore"):
+            newton = t - excess / chebyshev.chebval(t, density, tensor=False)
+        before = t
+        t = np.where((newton >= low) & (newton <= high), newton, (low + high) / 2)
+        if np.abs(t - before).max() < ROOT_TOLERANCE:
+            break
+    return t
+
+
+def _modes(log_density: Columns, x: ndarray, scales: ndarray) -> ndarray:
     """Close to the highest point of each density, by zooming in between 0 and x."""
     centres = x / 2
-    half_widths = np.abs(x) / 2 + SIGMAS * math.sqrt(1 + setting.r)
+    half_widths = np.abs(x) / 2 + SIGMAS * scales
     while True:
-        y = centres[:, None] + half_widths[:, None] * ZOOM_POINTS
-        values = log_density(y, x[:, None])
-        best = y[np.arange(len(x)), values.argmax(axis=1)]
-        seen = values.max(axis=1) > -np.inf  # if not, it is narrow and presumably at x
+        y = centres + half_widths * ZOOM_POINTS[:, None]
+        values = log_density(y)
+        best = y[values.argmax(axis=0), np.arange(len(x))]
+        seen = values.max(axis=0) > -np.inf  # if not, it is narrow and presumably at x
         centres = np.where(seen, best, x)
         half_widths = half_widths / ZOOM
-        if half_widths.max() < NEAR_ENOUGH:
+        if np.all(half_widths < NEAR_ENOUGH * scales):
             return centres
 
 
-def tabulate(log_density: LogDensity, x: ndarray, setting: Setting) -> tuple[ndarray, Panels]:
-    """Each density's mode, and panels of the distance from it, with a column for each x."""
-    centres = modes(log_density, x, setting)
-    half_width = setting.lambda_e + SIGMAS * math.sqrt(1 + setting.r)
-    edges = spaced(-half_width, half_width, 5 * math.sqrt(setting.r))
+def tabulate(log_density: Columns, x: ndarray, r: Real, reach: float) -> Tabulated:
+    """Each x's law, with any further modes that lie within `reach` of its highest one."""
+    scales = np.broadcast_to(np.sqrt(1 + r), x.shape)
+    centres = _modes(log_density, x, scales)
+    least_r = float(np.min(r))
+    half_width = reach / math.sqrt(1 + least_r) + SIGMAS
+    edges = spaced(-half_width, half_width, PANEL_SDS * math.sqrt(least_r / (1 + least_r)))
 
     def densities(offsets: ndarray) -> ndarray:
-        logs = log_density(centres[:, None] + offsets, x[:, None])
-        return np.exp(np.maximum(logs, LOWEST_LOG)).T
+        logs = log_density(centres + scales * offsets[:, None])
+        return scales * np.exp(np.maximum(logs, LOWEST_LOG))
 
     if densities(np.array([-half_width, half_width])).max() > HEAVY_TAIL:
         tail = half_width * TAIL_EDGES
         edges = np.concatenate([-tail[::-1], edges, tail])
-    return centres, refine(densities, edges, TOLERANCE)
+    max_splits = min(MAX_SPLITS, MAX_ENTRIES // (2 * (ORDER + 1) * len(x)))
+    return Tabulated(centres, scales, refine(densities, edges, TOLERANCE, max_splits=max_splits))
+
+
+def wrong_mass(mass: float, x: float) -> Invalid:
+    return Invalid(f"the density integrates to {mass:.7g}, not 1, at x = {x:.6g}")
 
 
 def require_mass_one(log_density: LogDensity, x: ndarray, setting: Setting) -> None:
     """Raise `Invalid` unless ∫ p(y | x) dy = 1 at each x."""
-    _, panels = tabulate(log_density, x, setting)
-    masses = panels.integral()
+    table = tabulate(lambda y: log_density(y, x[None, :]), x, setting.r, setting.lambda_e)
+    masses = table.panels.integral()
     for place in np.flatnonzero(np.abs(masses - 1) > MASS_TOLERANCE):
         if len(x) == 1:
-            raise Invalid(f"the density integrates to {masses[0]:.7g}, not 1, at x = {x[0]:.6g}")
+            raise wrong_mass(masses[0], x[0])
         # A doubtful one is redone alone, with all the refinement to itself.
         require_mass_one(log_density, x[place : place + 1], setting)

@@ -2,7 +2,6 @@
 
 from ..decorator import prde
 from ..densities import Density, switching
-from ..gaussian import log_normal
 from ..setting import Setting
 from . import CLUSTERED
 
@@ -10,4 +9,4 @@ from . import CLUSTERED
 @prde("plugin", citation=CLUSTERED)
 def plugin(eta: float, r: float) -> Density:
     """Hard thresholding, with N(x, 1 + r) above the threshold."""
-    return switching(Setting(eta, r).lambda_e, lambda y, x: log_normal(y, 0, r), 1 + r)
+    return switching(Setting(eta, r).lambda_e, prior=None, r=r, variance=1 + r)

@@ -2,7 +2,6 @@
 
 from ..decorator import prde
 from ..densities import Density, switching
-from ..gaussian import log_normal
 from ..setting import Setting
 from . import CLUSTERED
 
@@ -10,4 +9,4 @@ from . import CLUSTERED
 @prde("plugin-narrow", citation=f"a variant of the plug-in rule in {CLUSTERED}")
 def plugin_narrow(eta: float, r: float) -> Density:
     """Hard thresholding, with N(x, r) above the threshold."""
-    return switching(Setting(eta, r).lambda_e, lambda y, x: log_normal(y, 0, r), r)
+    return switching(Setting(eta, r).lambda_e, prior=None, r=r, variance=r)

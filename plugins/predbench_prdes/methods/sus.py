@@ -18,9 +18,10 @@ from . import CLUSTERED
 class Uniform(Slab):
     mass: float
     reach: float
+    broadcasts = True
 
-    def log_marginal(self, x: np.ndarray, s: float) -> np.ndarray:
-        sd = math.sqrt(s)
+    def log_marginal(self, x: np.ndarray, s: float | np.ndarray) -> np.ndarray:
+        sd = np.sqrt(s)
         upper = log_normal_cdf((self.reach - x) / sd)
         lower = log_normal_cdf((-self.reach - x) / sd)
         share_between = np.maximum(-np.expm1(lower - upper), np.finfo(float).tiny)

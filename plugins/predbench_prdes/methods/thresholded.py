@@ -5,7 +5,6 @@ The cluster has K equal atoms min(λ_f(1 + 2r)ᵏ, λₑ), k = 0..K − 1. Read 
 """
 
 import math
-from functools import partial
 
 import numpy as np
 
@@ -24,4 +23,4 @@ def thresholded(eta: float, r: float) -> Density:
     K = max(1, math.ceil(math.log(1 + 1 / r) / (2 * math.log(1 + 2 * r))))
     cluster = np.minimum(setting.lambda_f * (1 + 2 * r) ** np.arange(K), setting.lambda_e)
     prior = Prior(1 - eta, Atoms(cluster, math.log(eta / (2 * K))))
-    return switching(setting.lambda_e, partial(prior.log_predictive, r=r), 1 + r, prior)
+    return switching(setting.lambda_e, prior, r, variance=1 + r)

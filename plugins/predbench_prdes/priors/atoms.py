@@ -8,8 +8,9 @@ from numpy.typing import ArrayLike
 
 from predbench import Invalid
 
+from ..arrays import Real, at, chunks, equal_groups
 from ..gaussian import SIGMAS, log_sum_exp
-from .prior import Slab, chunks
+from .prior import Slab
 
 
 class Atoms(Slab):
@@ -21,6 +22,8 @@ class Atoms(Slab):
         period: If it is not 0, they repeat outwards for ever, this far apart.
         decay: Each repeat has exp(−decay) times the mass of the one before.
     """
+
+    broadcasts = True
 
     def __init__(
         self, positions: ArrayLike, log_masses: ArrayLike, period: float = 0.0, decay: float = 0.0
@@ -40,13 +43,27 @@ class Atoms(Slab):
             self.mass /= -math.expm1(-decay)
             self.reach += 2 * period + decay / period
 
-    def log_marginal(self, x: ndarray, s: float) -> ndarray:
-        near, far = self._repeats(s)
+    def __repr__(self) -> str:
+        return f"Atoms({self.positions}, {self.log_masses}, {self.period:g}, {self.decay:g})"
+
+    def scaled(self, factor: float) -> "Atoms":
+        return Atoms(self.positions * factor, self.log_masses, self.period * factor, self.decay)
+
+    def log_marginal(self, x: ndarray, s: Real) -> ndarray:
+        if not isinstance(s, ndarray):
+            return self._summed(x, s)
+        found = np.empty(len(x))
+        for places in equal_groups(np.ceil(np.log10(s))):  # a larger variance needs more repeats
+            found[places] = self._summed(x[places], s[places])
+        return found
+
+    def _summed(self, x: ndarray, s: Real) -> ndarray:
+        near, far = self._repeats(float(np.max(s)))
         found = np.empty(len(x))
         for part in chunks(len(x), len(self.positions) * (len(near) + len(far))):
-            first = self._first_repeat(x[part], s, len(far))
-            own_side = self._exponents(x[part], s, first + near[:, None])
-            other_side = self._exponents(-x[part], s, far[:, None])
+            first = self._first_repeat(x[part], at(s, part), len(far))
+            own_side = self._exponents(x[part], at(s, part), first + near[:, None])
+            other_side = self._exponents(-x[part], at(s, part), far[:, None])
             found[part] = log_sum_exp(np.concatenate([own_side, other_side]))
         return found - np.log(2 * math.pi * s) / 2
 
@@ -58,7 +75,7 @@ class Atoms(Slab):
         count = math.ceil(width / self.period) + 1
         return np.arange(2.0 * count), np.arange(float(count))
 
-    def _first_repeat(self, x: ndarray, s: float, count: int) -> ndarray:
+    def _first_repeat(self, x: ndarray, s: Real, count: int) -> ndarray:
         """The first of the `count` repeats that lead up to the largest term at each x."""
         if not self.period:
             return np.zeros(1)
@@ -66,7 +83,7 @@ class Atoms(Slab):
         repeat = np.floor((largest - self.positions.mean()) / self.period)
         return np.maximum(repeat - count + 1, 0)
 
-    def _exponents(self, x: ndarray, s: float, repeats: ndarray) -> ndarray:
+    def _exponents(self, x: ndarray, s: Real, repeats: ndarray) -> ndarray:
         """log mass − (x − atom)²/2s, with a row for each atom of each repeat."""
         terms = (x - repeats * self.period) - self.positions[:, None, None]
         terms *= terms

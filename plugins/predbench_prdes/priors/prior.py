@@ -4,47 +4,80 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
 
 import numpy as np
 from numpy import ndarray
 
 from predbench import Invalid
 
-from ..gaussian import Real, log_normal
+from ..arrays import Real, equal_groups
+from ..gaussian import log_add, log_normal
 from ..returned_code import evaluated
 
 MASS_TOLERANCE = 1e-9
-CACHED_ENTRIES = 1 << 15  # a table of so many numbers stays in the processor's cache
-SHORTEST_CHUNK = 16  # with fewer points at a time, Python's own overhead would dominate
+# Of the differences that give the posterior mean, in standard deviations. Rounding and truncation
+# then each add about 1e-10.
+DIFFERENCE_STEP = 1e-3
+DIFFERENCE_PLACES = np.array([-2.0, -1.0, 1.0, 2.0])
+DIFFERENCE_WEIGHTS = np.array([1.0, -8.0, 8.0, -1.0]) / 12
 
 
 class Slab(ABC):
-    """A symmetric part of a prior. Subclass it to define one by its marginal density.
+    """A part of a prior. Subclass it to define one by its marginal density.
 
     Attributes:
         mass: Its total mass.
         reach: Beyond this |θ| it holds no surprise, such as an atom or an edge.
+        symmetric: Whether it is the same at θ and −θ.
+        broadcasts: Whether `log_marginal` takes a vector of variances, one for each point. If not,
+            it is called once for each distinct variance.
     """
 
     mass: float
     reach: float = 0.0
+    symmetric: bool = True
+    broadcasts: bool = False
 
     @abstractmethod
-    def log_marginal(self, x: ndarray, s: float) -> ndarray:
+    def log_marginal(self, x: ndarray, s: Real) -> ndarray:
         """The log of this part convolved with N(0, s).
 
         Args:
-            x: A vector of points that are not negative.
+            x: A vector of points. If the slab is symmetric, none is negative.
             s: The variance.
         """
 
+    def scaled(self, factor: float) -> Slab:
+        """This part of the law of `factor` × θ."""
+        return _Scaled(self, factor)
 
-def chunks(points: int, components: int) -> Iterator[slice]:
-    """Runs of points, each short enough for a table of components × points to be quick."""
-    step = max(SHORTEST_CHUNK, CACHED_ENTRIES // components)
-    for start in range(0, points, step):
-        yield slice(start, start + step)
+
+class _Scaled(Slab):
+    def __init__(self, slab: Slab, factor: float) -> None:
+        self.slab = slab
+        self.factor = factor
+        self.mass = slab.mass
+        self.reach = slab.reach * factor
+        self.symmetric = slab.symmetric
+        self.broadcasts = slab.broadcasts
+
+    def __repr__(self) -> str:
+        return f"{self.factor:g} × {self.slab!r}"
+
+    def log_marginal(self, x: ndarray, s: Real) -> ndarray:
+        return self.slab.log_marginal(x / self.factor, s / self.factor**2) - math.log(self.factor)
+
+
+def _log_marginal(slab: Slab, x: ndarray, s: Real) -> ndarray:
+    """A slab's log marginal at any x and s, whatever it takes itself."""
+    if slab.symmetric:
+        x = np.abs(x)
+    if slab.broadcasts or not isinstance(s, ndarray):
+        return evaluated("a slab's log marginal", slab.log_marginal, x, s)
+    found = np.empty(len(x))
+    for places in equal_groups(s):
+        found[places] = _log_marginal(slab, x[places], float(s[places[0]]))
+    return found
 
 
 class Prior:
@@ -62,42 +95,62 @@ class Prior:
         self.slabs = slabs
         self.mass = spike + sum(each.mass for each in slabs)
         self.reach = max(each.reach for each in slabs)
+        self.symmetric = all(each.symmetric for each in slabs)
         if not (spike >= 0 and abs(self.mass - 1) < MASS_TOLERANCE):
             raise Invalid(f"the prior has mass {self.mass:.10g}, not 1")
         if not math.isfinite(self.reach):
             raise Invalid(f"a slab's reach must be finite, not {self.reach}")
 
-    def log_slabs(self, x: Real, s: float) -> ndarray:
+    def __repr__(self) -> str:
+        return f"Prior({self.spike:.6g}, {', '.join(map(repr, self.slabs))})"
+
+    def scaled(self, factor: float) -> Prior:
+        """The law of `factor` × θ."""
+        return Prior(self.spike, *(each.scaled(factor) for each in self.slabs))
+
+    def log_slabs(self, x: Real, s: Real) -> ndarray:
         """The log of all but the spike, convolved with N(0, s), at `x`."""
-        distances = np.abs(np.ravel(x), dtype=float)
-        total, *others = (
-            evaluated("a slab's log marginal", each.log_marginal, distances, s)
-            for each in self.slabs
-        )
+        if isinstance(s, ndarray):
+            x, s = np.broadcast_arrays(x, s)
+            s = s.ravel()
+        flat = np.asarray(x, float).ravel()
+        total, *others = (_log_marginal(each, flat, s) for each in self.slabs)
         for other in others:
-            total = np.logaddexp(total, other)
+            total = log_add(total, other)
         return total.reshape(np.shape(x))
 
-    def log_spike(self, x: Real, s: float) -> Real:
+    def log_spike(self, x: Real, s: Real) -> Real:
         """The log of the spike, convolved with N(0, s), at `x`."""
         if not self.spike:
             return -math.inf
         return math.log(self.spike) + log_normal(x, 0, s)
 
-    def log_marginal(self, x: Real, s: float) -> ndarray:
+    def log_marginal(self, x: Real, s: Real) -> ndarray:
         """log mₛ(x): the whole prior, convolved with N(0, s), at `x`."""
-        return np.logaddexp(self.log_slabs(x, s), self.log_spike(x, s))
+        return log_add(self.log_slabs(x, s), self.log_spike(x, s))
 
-    def log_predictive(self, y: Real, x: Real, r: float) -> ndarray:
-        """The Bayes rule's log p(y | x), broadcasting.
-
-        X and Y tell of θ only through (rX + Y)/(1 + r), which has the variance v = r/(1 + r).
+    def posterior_mean(self, x: ndarray, s: Real = 1.0) -> ndarray:
+        """E(θ | x), by Tweedie's formula x + s (log mₛ)′(x).
 
         Args:
-            y: The future value, from N(θ, r).
-            x: The past value, from N(θ, 1).
-            r: The future's variance.
+            x: A vector of values, each from N(θ, s).
+            s: Their variance, or a vector of them.
+        """
+        step = DIFFERENCE_STEP * np.sqrt(s)
+        logs = self.log_marginal(x + step * DIFFERENCE_PLACES[:, None], s)
+        return x + s * (DIFFERENCE_WEIGHTS @ logs) / step
+
+    def log_predictive(self, y: Real, x: Real, r: Real, s: Real = 1.0) -> ndarray:
+        """The Bayes rule's log p(y | x), broadcasting.
+
+        X and Y tell of θ only through (rX + Y)/(1 + r), which has the variance v = sr/(1 + r).
+
+        Args:
+            y: The future value, from N(θ, rs).
+            x: The past value, from N(θ, s).
+            r: The future's variance over the past's.
+            s: The past's variance.
         """
         pooled = (r * x + y) / (1 + r)
-        joint = self.log_marginal(pooled, r / (1 + r)) + log_normal(y, x, 1 + r)
-        return joint - self.log_marginal(x, 1)
+        joint = self.log_marginal(pooled, s * r / (1 + r)) + log_normal(y, x, s * (1 + r))
+        return joint - self.log_marginal(x, s)

@@ -1,0 +1,1 @@
+"""The task `adaptive`: predictive densities that learn their prior from the whole vector."""

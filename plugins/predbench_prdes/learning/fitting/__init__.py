@@ -1,0 +1,1 @@
+"""Maximum likelihood for priors: ℓ = Σ log m_sᵢ(xᵢ), in units in which the median s is 1."""

@@ -1,0 +1,104 @@
+"""A long vector as a few thousand weighted points, which have all but the same likelihood.
+
+Each narrow bin is replaced by points that have its count, means and covariances. The likelihood is
+smooth, so only a bin's third and higher moments are lost.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy import ndarray
+
+from ...arrays import Real
+from ...gaussian import log_normal
+from . import grid
+
+SHORT = 300  # a vector up to this length is left as it is
+WIDTH = 0.1  # of a bin, in standard deviations
+MAX_EVEN_BINS = 2000  # a vector that spans more gets bins that widen far out
+LOG_VARIANCE_WIDTH = 0.25
+SPIKE_SDS = 8  # beyond so many standard deviations, the spike at zero no longer matters
+LEVELS = 256  # more than there can be classes of variance, or of width
+
+
+class Points(NamedTuple):
+    """Values with their variances, each standing for `counts` observations."""
+
+    x: ndarray
+    s: Real
+    counts: ndarray
+
+    def log_normals(self, means: Real, variances: Real) -> ndarray:
+        """The log marginal of each component N(mean, variance), as a row."""
+        return log_normal(self.x, np.c_[means], self.s + np.c_[variances])
+
+
+def binned(x: ndarray, variance: ndarray) -> Points:
+    """Points on which to fit a prior in place of x."""
+    s: Real = variance
+    if not variance.strides[0] or variance.min() == variance.max():
+        s = float(variance[0])
+    if len(x) <= SHORT:
+        return Points(x, s, np.ones(len(x)))
+    if not isinstance(s, ndarray):
+        width = WIDTH * s**0.5
+        low = np.floor(x.min() / width) * width
+        if x.max() - low < MAX_EVEN_BINS * width:
+            return _in_even_bins(x, s, low, width)
+    return _in_uneven_bins(x, variance)
+
+
+def _in_even_bins(x: ndarray, s: float, low: float, width: float) -> Points:
+    """Two points for each bin, at its mean ± its standard deviation."""
+    offsets = (x - low) * (1 / width)
+    bins = offsets.astype(np.intp)
+    offsets -= bins
+    counts = np.bincount(bins)
+    filled = np.flatnonzero(counts)
+    counts = counts[filled]
+    means = np.bincount(bins, offsets)[filled] / counts
+    offsets *= offsets
+    sds = np.sqrt(np.maximum(np.bincount(bins, offsets)[filled] / counts - means**2, 0))
+    positions = filled + means + np.array([-sds, sds])
+    return Points(low + width * positions.ravel(), s, np.tile(counts / 2, 2))
+
+
+def _in_uneven_bins(x: ndarray, s: ndarray) -> Points:
+    """Four points for each bin of (x, log s), unless it holds no more than that itself."""
+    log_s = np.log(s)
+    _, bins, counts = np.unique(_keys(x, log_s), return_inverse=True, return_counts=True)
+
+    def mean(values: ndarray) -> ndarray:
+        return np.bincount(bins, values) / counts
+
+    x_means = mean(x)
+    log_means = mean(log_s)
+    x_offsets = x - x_means[bins]
+    log_offsets = log_s - log_means[bins]
+    # The Cholesky factor of each bin's covariance matrix, applied to the corners of a square.
+    x_sds = np.sqrt(mean(x_offsets**2))
+    along = mean(x_offsets * log_offsets) / np.where(x_sds > 0, x_sds, 1)
+    across = np.sqrt(np.maximum(mean(log_offsets**2) - along**2, 0))
+    first, second = np.array([[1, 1, -1, -1], [1, -1, 1, -1]])[..., None]
+    corners_x = x_means + first * x_sds
+    corners_s = np.exp(log_means + first * along + second * across)
+
+    full = counts > 4
+    kept = ~full[bins]
+    return Points(
+        np.append(x[kept], corners_x[:, full]),
+        np.append(s[kept], corners_s[:, full]),
+        np.append(np.ones(kept.sum()), np.tile(counts[full] / 4, 4)),
+    )
+
+
+def _keys(x: ndarray, log_s: ndarray) -> ndarray:
+    """A number for each bin. It is narrow against the noise, or else against any prior's detail."""
+    variance_class = np.floor(log_s / LOG_VARIANCE_WIDTH)
+    noise = np.exp(variance_class * (LOG_VARIANCE_WIDTH / 2))
+    finest_detail = np.minimum(np.abs(x) / SPIKE_SDS, grid.spacing(x))
+    width_class = np.ceil(np.log2(np.maximum(noise, finest_detail)))
+    place = np.floor(x / (WIDTH * np.exp2(width_class)))
+    return (place * LEVELS + variance_class) * LEVELS + width_class

@@ -1,0 +1,100 @@
+"""The weights of given components, by Newton steps that keep them from going negative.
+
+With L the components' marginals and m the mixture's, let gₖ = meanᵢ(Lₖᵢ/mᵢ). Since ℓ is concave,
+it is within n(max g − 1) of its maximum.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy import ndarray
+
+from ...gaussian import scaled_exp
+from ...priors.laplace import Laplace
+from ...priors.normals import Normals
+from ...priors.prior import Prior
+
+SHORTFALL = 1e-5  # that is allowed in ℓ
+MAX_STEPS = 200  # ten times the usual number
+DAMPING = 1e-11  # keeps a step defined where neighbouring components are all but the same
+LARGEST_FALL = 0.9  # of any point's marginal in one step: Newton's method regains it only slowly
+GUARD_RATE = 0.5
+
+
+class MixtureFit(NamedTuple):
+    weights: ndarray
+    log_likelihood: float
+
+
+def best_mixture(log_components: ndarray, counts: ndarray, wanted: float = -math.inf) -> MixtureFit:
+    """The weights that maximise ℓ.
+
+    Args:
+        log_components: Each component's log marginal at the points, as a row.
+        counts: How many observations each point stands for.
+        wanted: The search ends as soon as it is certain that ℓ cannot reach this.
+    """
+    components, log_scale = scaled_exp(log_components)
+    n = counts.sum()
+    shares = counts / n
+    # Start with each point's weight on the component that suits it best.
+    weights = np.bincount(components.argmax(axis=0), shares, len(components))
+    for _ in range(MAX_STEPS):
+        marginals = weights @ components
+        log_likelihood = float(counts @ (np.log(marginals) + log_scale))
+        gradient = components @ (shares / marginals)
+        shortfall = n * (gradient.max() - 1)
+        if shortfall < SHORTFALL or log_likelihood + shortfall < wanted:
+            break
+
+        useful = (weights > 0) | (gradient > 1)
+        roots = components[useful] * (np.sqrt(shares) / marginals)
+        direction = -weights
+        direction[useful] += _newton_target(roots @ roots.T, gradient[useful], weights[useful])
+        step = _step_length(direction @ components / marginals, shares)
+        if not step:
+            break
+        weights = weights + step * direction
+    return MixtureFit(weights, log_likelihood)
+
+
+def _newton_target(hessian: ndarray, gradient: ndarray, weights: ndarray) -> ndarray:
+    """The weights ≥ 0 that maximise the quadratic model of ℓ/n − Σ weights, normalised.
+
+    At the maximum of that function the weights add up to 1, so no constraint is needed for it.
+    """
+    from scipy.linalg.lapack import dpotrf, dtrtrs
+    from scipy.optimize import nnls
+
+    scales = np.sqrt(hessian.diagonal())
+    damped = hessian / scales / scales[:, None] + DAMPING * np.eye(len(scales))
+    root, _ = dpotrf(damped)
+    # The model is −½‖root·(scales·w) − target‖², up to a constant.
+    to_the_peak, _ = dtrtrs(root, (gradient - 1) / scales, trans=1)
+    target = root @ (scales * weights) + to_the_peak
+    found = nnls(root, target, maxiter=MAX_STEPS * len(scales))[0] / scales
+    return found / found.sum()
+
+
+def _step_length(changes: ndarray, shares: ndarray) -> float:
+    """A share of the full step that raises ℓ, given each marginal's relative change; or 0."""
+    if not shares @ changes > 0:  # only rounding is left
+        return 0.0
+    step = LARGEST_FALL / max(-changes.min(), LARGEST_FALL)
+    while shares @ np.log1p(step * changes) < 0:
+        step /= 2
+    return step
+
+
+def mixture_prior(weights: ndarray, means: ndarray, variances: ndarray, guard: float) -> Prior:
+    """The prior with these components, of which the first is the spike.
+
+    A share `guard` of its mass goes to a Laplace slab. Without one, a mean that lies between or
+    beyond the fitted components would cost about its distance²/2r.
+    """
+    kept = (1 - guard) * weights / weights.sum()
+    normals = Normals(kept[1:], means[1:], variances[1:])
+    if guard:
+        return Prior(float(kept[0]), normals, Laplace(guard, GUARD_RATE))
+    return Prior(float(kept[0]), normals)

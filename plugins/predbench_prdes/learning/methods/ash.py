@@ -1,0 +1,44 @@
+"""Adaptive shrinkage: π₀δ₀ + Σ πₖ N(0, σₖ²), maximising ℓ + 9 log π₀.
+
+σₖ falls by factors of √2 from 2√max(x² − s), until it is at most √min(s)/10. If no x² exceeds its
+s, it starts from 0.8√min(s). The fit is then guarded: a share 1/n goes to a Laplace slab.
+"""
+
+import math
+
+import numpy as np
+from numpy import ndarray
+
+from ...arrays import Real
+from ...decorator import adaptive
+from ...priors.prior import Prior
+from ..fitting.binning import binned
+from ..fitting.mixture import best_mixture, mixture_prior
+
+NULL_OBSERVATIONS = 9  # the penalty acts as so many observations that only the spike explains
+
+
+@adaptive("ash", citation="Stephens (2017), as in the R package ashr")
+def ash(x: ndarray, variance: ndarray, r: Real, guard: bool = True) -> Prior:
+    """A spike and a scale mixture of normals, with a penalty that favours the spike.
+
+    Args:
+        x: The observations.
+        variance: Their variances.
+        r: The future's variances over those.
+        guard: Whether to add the Laplace slab, which ashr lacks.
+    """
+    variances = np.append(0, _sds(x, variance) ** 2)
+    points = binned(x, variance)
+    only_the_spike = np.where(variances == 0, 0, -np.inf)
+    log_components = np.column_stack([points.log_normals(0, variances), only_the_spike])
+    fit = best_mixture(log_components, np.append(points.counts, NULL_OBSERVATIONS))
+    return mixture_prior(fit.weights, np.zeros(len(variances)), variances, guard / len(x))
+
+
+def _sds(x: ndarray, variance: ndarray) -> ndarray:
+    smallest = math.sqrt(variance.min()) / 10
+    excess = np.max(x * x - variance)
+    largest = 2 * math.sqrt(excess) if excess > 0 else 8 * smallest
+    steps = max(math.ceil(2 * math.log2(largest / smallest)), 0)
+    return largest * math.sqrt(2) ** np.arange(-steps, 1)

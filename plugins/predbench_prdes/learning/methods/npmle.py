@@ -1,0 +1,49 @@
+"""A smoothed nonparametric prior: δ₀ and N(atom, h²), over the atoms of `npmle-raw`.
+
+Of the widths h = 0, ¼, ½, 1 and 2, it takes the largest whose ℓ is within 3 of that for h = 0. The
+fit is then guarded: a share 1/n goes to a Laplace slab.
+"""
+
+from typing import Annotated
+
+from annotated_types import Ge, Le
+from numpy import ndarray
+
+from ...arrays import Real
+from ...decorator import adaptive
+from ...priors.prior import Prior
+from ..fitting.binning import binned
+from ..fitting.grid import Grid
+from ..fitting.mixture import best_mixture, mixture_prior
+
+WIDTHS = (2.0, 1.0, 0.5, 0.25)
+
+
+@adaptive("npmle", citation="defined by predbench")
+def npmle(
+    x: ndarray,
+    variance: ndarray,
+    r: Real,
+    drop: Annotated[float, Ge(0), Le(1e9)] = 3.0,
+    guard: bool = True,
+) -> Prior:
+    """The nonparametric maximum likelihood prior, smoothed as far as the data allow.
+
+    Args:
+        x: The observations.
+        variance: Their variances.
+        r: The future's variances over those.
+        drop: How much of ℓ the smoothing may cost. The default was tuned on the bundled designs.
+        guard: Whether to add the Laplace slab.
+    """
+    points = binned(x, variance)
+    grid = Grid.spanning(x)
+    atoms = grid.components(width=0)
+    raw = best_mixture(points.log_normals(*atoms), points.counts)
+    enough = raw.log_likelihood - drop
+    for width in WIDTHS:
+        components = grid.components(width)
+        fit = best_mixture(points.log_normals(*components), points.counts, wanted=enough)
+        if fit.log_likelihood >= enough:
+            return mixture_prior(fit.weights, *components, guard / len(x))
+    return mixture_prior(raw.weights, *atoms, guard / len(x))

@@ -1,0 +1,23 @@
+"""The nonparametric maximum likelihood prior, on atoms at 0 and at multiples of 0.2 that span x.
+
+It has few atoms, and a mean in a gap between them costs about its distance²/2r. `npmle` mends that.
+"""
+
+from numpy import ndarray
+
+from ...arrays import Real
+from ...decorator import adaptive
+from ...priors.prior import Prior
+from ..fitting.binning import binned
+from ..fitting.grid import Grid
+from ..fitting.mixture import best_mixture, mixture_prior
+from . import EBNM
+
+
+@adaptive("npmle-raw", citation=EBNM)
+def npmle_raw(x: ndarray, variance: ndarray, r: Real) -> Prior:
+    """The nonparametric maximum likelihood prior, as it comes."""
+    points = binned(x, variance)
+    means, variances = Grid.spanning(x).components(width=0)
+    fit = best_mixture(points.log_normals(means, variances), points.counts)
+    return mixture_prior(fit.weights, means, variances, guard=0)

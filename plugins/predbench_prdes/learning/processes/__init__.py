@@ -1,0 +1,1 @@
+"""Sources of vectors: simulated ones, and real pairs of a past and a future."""

@@ -1,0 +1,154 @@
+"""The work behind `predbench predict`: from a user's table to each row's prediction."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import click
+import numpy as np
+from numpy import ndarray
+
+import predbench
+from predbench import InputError, Method, Sheet
+
+from .api import DEFAULT_ADAPTIVE, DEFAULT_TOLD, predictive
+from .learning.columns import by_line, standard_errors
+from .prediction.predictive import Predictive
+
+SE_DIGITS = 3  # a table shows each row down to this digit of its standard error
+
+
+@dataclass(frozen=True)
+class Request:
+    """The command's arguments."""
+
+    file: str
+    value: str
+    se: str
+    future_se: str | None
+    labels: tuple[str, ...]
+    method: str | None
+    eta: float | None
+    level: float
+    style: str
+    plot: str | None
+    sheet: str | None
+    decimal: str | None
+    encoding: str | None
+    all_rows: bool
+    plugins: tuple[str, ...]
+
+
+def predict_table(request: Request) -> str:
+    """The text to print. In CSV and JSON, the notes go to standard error."""
+    method = _method(request)
+    sheet = _read(request)
+    future_name = request.future_se or request.se
+    x = sheet.numbers(request.value)
+    se = standard_errors(sheet, request.se)
+    future_se = standard_errors(sheet, future_name)
+    labels = {name: sheet.labels(name) for name in request.labels}
+    complete = sheet.complete_rows({request.value: x, request.se: se, future_name: future_se})
+    rows = np.flatnonzero(complete)
+    if len(rows) == 1 and request.eta is None:
+        raise sheet.error(rows[0], "a prior cannot be learnt from this one row alone; give --eta")
+
+    x, se, future_se = (each[rows] for each in (x, se, future_se))
+    names = {"x": request.value, "past_variance": request.se, "future_variance": future_name}
+    with by_line(sheet, rows, names):
+        law, numbers = _predicted(request, method, x, se, future_se)
+    if request.plot:
+        from .shrinkage_figure import save_shrinkage
+
+        save_shrinkage(request.plot, law, x, se, request.value)
+
+    texts = {sheet.unit: sheet.lines[rows].tolist()}
+    for name, column in labels.items():
+        own_name = f"{name} (label)" if name in texts or name in numbers else name
+        texts[own_name] = [_label_text(each) for each in column[rows]]
+    notes = [*_about(law, request.level), *sheet.notes]
+    if request.style == "table":
+        title = f"{request.value} in {sheet.source}: {len(rows):,} rows, by {method.label}"
+        return _table(title, texts, numbers, notes)
+    for note in sheet.notes:
+        predbench.log.info("%s", note)
+    columns = texts | {name: values.tolist() for name, values in numbers.items()}
+    records = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    return predbench.to_csv(records) if request.style == "csv" else predbench.to_json(records)
+
+
+def _method(request: Request) -> Method:
+    registry = predbench.Registry(request.plugins)
+    adaptive = registry.methods("adaptive")
+    prdes = registry.methods("prde")
+    if request.eta is None:
+        name, usual, other = request.method or DEFAULT_ADAPTIVE, adaptive, prdes
+    else:
+        name, usual, other = request.method or DEFAULT_TOLD, prdes, adaptive
+    return (usual.get(name) or other.get(name) or usual[name]).using()
+
+
+def _read(request: Request) -> Sheet:
+    wanted = [request.value, request.se, request.future_se or request.se, *request.labels]
+    try:
+        return predbench.read_table(
+            request.file,
+            wanted,
+            sheet=request.sheet,
+            decimal=request.decimal,
+            encoding=request.encoding,
+            all_rows=request.all_rows,
+        )
+    except predbench.Skip as reason:
+        raise InputError(f"{request.file}: no such file, and {reason}") from None
+
+
+def _predicted(
+    request: Request, method: Method, x: ndarray, se: ndarray, future_se: ndarray
+) -> tuple[Predictive, dict[str, ndarray]]:
+    """The laws, and the output's columns of numbers."""
+    tail = (1 - request.level) / 2
+    try:
+        with np.errstate(over="ignore"):
+            variances = {"past_variance": se**2, "future_variance": future_se**2}
+        law = predictive(x, method, eta=request.eta, **variances)
+        low, high = law.quantile([tail, 1 - tail])
+        numbers = {"mean": law.mean, "low": low, "high": high, "non_zero": law.non_zero}
+    except InputError:
+        raise
+    except Exception as error:
+        kind = "" if isinstance(error, predbench.MethodError) else f"{type(error).__name__}: "
+        raise click.ClickException(f"{method.label} failed: {kind}{error}") from None
+    return law, {"value": x, "se": se, **numbers}
+
+
+def _label_text(label: object) -> str:
+    if isinstance(label, float):
+        return "" if math.isnan(label) else repr(float(label)).removesuffix(".0")
+    return str(label)
+
+
+def _about(law: Predictive, level: float) -> list[str]:
+    notes = [f"mean: shrunken. low, high: the {100 * level:g}% predictive interval of a repeat."]
+    if law.prior:
+        notes.append(
+            f"non_zero: the chance that the true mean is not 0. The prior has mass"
+            f" {law.prior.spike:.3g} at 0, and the log likelihood {law.log_likelihood:.2f}."
+        )
+    return notes
+
+
+def _table(
+    title: str, texts: dict[str, list[object]], numbers: dict[str, ndarray], notes: list[str]
+) -> str:
+    decimals = np.maximum(SE_DIGITS - 1 - np.floor(np.log10(numbers["se"])), 0).astype(int).tolist()
+    columns = [[str(each) for each in column] for column in texts.values()]
+    for name, values in numbers.items():
+        if name == "non_zero":
+            columns.append(["" if math.isnan(each) else f"{each:.3f}" for each in values.tolist()])
+        else:
+            pairs = zip(values.tolist(), decimals, strict=True)
+            columns.append([f"{value:z.{places}f}" for value, places in pairs])
+    rows = list(zip(*columns, strict=True))
+    return predbench.Table(title, [*texts, *numbers], rows, notes, left=len(texts)).render()

@@ -1,0 +1,132 @@
+"""The predictive laws of a prior's Bayes rule."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+from numpy import ndarray
+
+from ..arrays import Places, chunks
+from ..gaussian import SIGMAS
+from ..priors.atoms import Atoms
+from ..priors.horseshoe import Horseshoe
+from ..priors.laplace import Laplace
+from ..priors.normals import Normals
+from ..priors.prior import Prior
+from ..returned_code import require_pointwise
+from .interpolation import cubic, interpolated
+from .laws import LOSS_GAP, LOSS_SDS, MAX_HALVINGS, IntegratedLaws
+from .observed import Observed
+
+TESTED_SLABS = (Atoms, Horseshoe, Laplace, Normals)  # these need no check at each use
+# Long vectors are interpolated from a grid with these steps, to a tolerance in standard deviations.
+GRID_STEPS = {"x/√s": 1 / 24, "log s": 1 / 12, "log r": 1 / 8}
+GRID_TOLERANCE = 1e-6
+STEPS_PER_KAPPA = 8  # at first, in the table behind the losses
+MAX_NODES_EACH = 30  # a longer table for each coordinate is no quicker than their own integrals
+
+
+class BayesLaws(IntegratedLaws):
+    def __init__(self, prior: Prior, observed: Observed) -> None:
+        super().__init__(observed)
+        self.prior = prior
+
+    def log_density_at(self, y: ndarray, places: Places) -> ndarray:
+        x, s, r = self.observed.at(places)
+        return self.prior.log_predictive(y, x, r, s)
+
+    def require_valid(self) -> None:
+        if len(self) and any(type(each) not in TESTED_SLABS for each in self.prior.slabs):
+            points = np.linspace(self.observed.x.min() - 1, self.observed.x.max() + SIGMAS)
+            require_pointwise("the prior's marginal", partial(self.prior.log_slabs, s=1.0), points)
+            super().require_valid()
+
+    def log_marginals(self) -> ndarray:
+        return self._each(self.prior.log_marginal, self.observed)
+
+    def chances_non_zero(self) -> ndarray:
+        log_slabs = self._each(self.prior.log_slabs, self.observed)
+        return np.exp(log_slabs - self.log_marginals())
+
+    def means(self) -> ndarray:
+        def exact(observed: Observed) -> ndarray:
+            return self._each(self.prior.posterior_mean, observed)[None, :]
+
+        return _through_a_grid(exact, self.observed._replace(r=1.0))[0]  # r plays no part
+
+    def quantiles(self, levels: ndarray) -> ndarray:
+        def exact(observed: Observed) -> ndarray:
+            return IntegratedLaws.quantiles(BayesLaws(self.prior, observed), levels)
+
+        return _through_a_grid(exact, self.observed)
+
+    @staticmethod
+    def _each(function: Callable[..., ndarray], observed: Observed) -> ndarray:
+        """function(x, s), in parts that take little memory."""
+        found = np.empty(len(observed.x))
+        for part in chunks(len(found)):
+            x, s, _ = observed.at(part)
+            found[part] = function(x, s)
+        return found
+
+    def kl_losses(self, theta: ndarray) -> ndarray:
+        """With s = 1 and one r, a single table of log m_v serves every coordinate:
+
+        loss = ½ log(1/v) + ((x − θ)² − 1)/(2(1 + r)) + log m₁(x) − E log m_v(u + κZ),
+
+        where u = (rx + θ)/(1 + r) and κ = √r/(1 + r).
+        """
+        x, s, r = self.observed
+        if isinstance(s, ndarray) or isinstance(r, ndarray) or s != 1 or not len(x):
+            return super().kl_losses(theta)
+        v = r / (1 + r)
+        kappa = math.sqrt(r) / (1 + r)
+        u = (r * x + theta) / (1 + r)
+        if np.ptp(u) / kappa * STEPS_PER_KAPPA > MAX_NODES_EACH * len(x):
+            return super().kl_losses(theta)
+        smoothed = _smoothed(partial(self.prior.log_marginal, s=v), u, kappa)
+        flat_rule = -math.log(v) / 2 + ((x - theta) ** 2 - 1) / (2 * (1 + r))
+        return flat_rule + self.log_marginals() - smoothed
+
+
+def _smoothed(function: Callable[[ndarray], ndarray], centres: ndarray, sd: float) -> ndarray:
+    """E function(centre + sd Z), by the trapezoid rule on one grid, and interpolation."""
+    for halvings in range(MAX_HALVINGS + 1):
+        steps_per_sd = STEPS_PER_KAPPA * 2**halvings
+        step = sd / steps_per_sd
+        places = np.arange(-LOSS_SDS * steps_per_sd, LOSS_SDS * steps_per_sd + 1)
+        kernel = np.exp(-((places / steps_per_sd) ** 2) / 2)
+        kernel /= kernel.sum()
+        first = math.floor(centres.min() / step) - 1  # the interpolation needs a node on each side
+        last = math.ceil(centres.max() / step) + 2
+        values = function(step * np.arange(first + places[0], last + places[-1] + 1))
+        gaps = np.convolve(values, kernel * (-1.0) ** places, "valid")  # from twice the step
+        if not np.abs(gaps).max() > LOSS_GAP:
+            break
+    return cubic(np.convolve(values, kernel, "valid"), [centres / step - first])
+
+
+def _through_a_grid(exact: Callable[[Observed], ndarray], observed: Observed) -> ndarray:
+    """Rows of values in the units of x, which depend smoothly on x, s and r."""
+    x, s, r = observed
+    sd = np.sqrt(s)
+    varying = {"x/√s": x / sd}
+    if isinstance(s, ndarray):
+        varying["log s"] = np.log(s)
+    if isinstance(r, ndarray):
+        varying["log r"] = np.log(r)
+
+    def in_sds(*points: ndarray) -> ndarray:
+        given = dict(zip(varying, points, strict=True))
+        s_there = np.exp(given["log s"]) if "log s" in given else s
+        r_there = np.exp(given["log r"]) if "log r" in given else r
+        sd_there = np.sqrt(s_there)
+        return exact(Observed(given["x/√s"] * sd_there, s_there, r_there)) / sd_there
+
+    steps = [GRID_STEPS[name] for name in varying]
+    found = interpolated(in_sds, list(varying.values()), steps, GRID_TOLERANCE)
+    found *= sd
+    return found
