@@ -13,10 +13,10 @@ from numpy.typing import ArrayLike
 import predbench
 from predbench import InputError, Method
 
-from . import minimax
 from .integration.outputs import as_rule
 from .integration.risk_curve import Rule
 from .learning.estimated import with_estimated_eta
+from .minimax import prior as minimax
 from .prediction.observed import Observed, numbers, require_near, standardised
 from .prediction.outputs import as_laws
 from .prediction.prde_laws import told

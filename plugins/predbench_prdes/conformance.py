@@ -49,7 +49,7 @@ def _no_hidden_jump(trial: Trial) -> None:
 
     limit = 4 * rule.setting.lambda_e + SCAN_MARGIN
     lopsided = 0.123  # so that no edge falls on a jump at 0 by chance
-    edges = spaced(-limit - lopsided, limit, 1, getattr(rule, "jumps", ()))
+    edges = spaced(-limit - lopsided, limit, 1, rule.jumps)
     panels = refine(log_densities, edges, JUMP_TOLERANCE)
     moves = np.abs(panels.values[:, -1] - panels.values[:, 0]).max(axis=1)
     sizes = 1 + np.abs(panels.values).max(axis=(1, 2))
@@ -76,7 +76,7 @@ def _shortcut_agrees(trial: Trial) -> None:
     rule = trial.fit.rule
     if isinstance(rule, BayesRule):
         theta = np.array([trial.draw("theta", _eighths(0, 12))])
-        direct, _ = DensityRule(Density(rule.log_density), rule.setting).risk(theta)
+        direct, _ = DensityRule(Density(rule.log_density, rule.jumps), rule.setting).risk(theta)
         shortcut, _ = rule.risk(theta)
         assert np.allclose(shortcut, direct, rtol=1e-6, atol=1e-14), (
             f"{shortcut} from the prior, {direct} directly"

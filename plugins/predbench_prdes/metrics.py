@@ -63,7 +63,7 @@ def minimax_gap(fit: Fit, problem: Problem) -> Bounded:
 
 def bayes_risk(fit: Fit, problem: Problem) -> Bounded | float:
     """The risk averaged over the rule's own prior, over η; only for Bayes rules."""
-    if not isinstance(fit.rule, BayesRule):
+    if not (isinstance(fit.rule, BayesRule) and fit.rule.is_bayes):
         return math.nan
     return _sum((fit.rule.setting.eta / problem.setting.eta, fit.rule.bayes_risk()))
 

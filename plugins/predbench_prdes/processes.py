@@ -10,7 +10,7 @@ from annotated_types import Ge, Gt, Le
 
 from predbench import Bounded, InputError, Process
 
-from .minimax import lower_bound
+from .minimax.prior import lower_bound
 from .setting import ETA_RANGE, Eta, Ratio, Setting
 
 Factor = Annotated[float, Gt(0), Le(1e300)]

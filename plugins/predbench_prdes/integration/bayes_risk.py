@@ -8,7 +8,7 @@ Both terms are Gaussian averages of one function, so one table of each gives the
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
@@ -16,6 +16,7 @@ from numpy import ndarray
 
 from predbench import Bounded, Invalid
 
+from ..arrays import Real
 from ..gaussian import SIGMAS, log_normal, normal_kernel
 from ..priors.prior import Prior
 from ..returned_code import require_pointwise
@@ -33,12 +34,17 @@ class GaussianAverage:
     """θ ↦ E f(θ + √s Z) and its error, for rising θ in [low, high], from one table of f."""
 
     def __init__(
-        self, function: Callable[[ndarray], ndarray], low: float, high: float, s: float
+        self,
+        function: Callable[[ndarray], ndarray],
+        low: float,
+        high: float,
+        s: float,
+        jumps: Sequence[float],
     ) -> None:
         sd = math.sqrt(s)
         self.s = s
         self.margin = SIGMAS * sd
-        edges = spaced(low - self.margin, high + self.margin, 2 * sd)
+        edges = spaced(low - self.margin, high + self.margin, 2 * sd, jumps)
         self.panels = _finite(refine(function, edges, TOLERANCE * sd))
 
     def __call__(self, thetas: ndarray) -> tuple[ndarray, ndarray]:
@@ -55,6 +61,7 @@ class GaussianAverage:
 class BayesRule(Rule):
     span = 60.0
     prior: Prior
+    is_bayes = True
 
     def __init__(self, prior: Prior, setting: Setting) -> None:
         super().__init__(setting)
@@ -66,10 +73,24 @@ class BayesRule(Rule):
     def log_density(self, y: ndarray, x: ndarray) -> ndarray:
         return self.prior.log_predictive(y, x, self.setting.r)
 
+    def _share_in_use(self, x: ndarray, s: float) -> Real:
+        """The weight of log mₛ(x) in the risk, for subclasses that use the prior only in part."""
+        return 1.0
+
+    def _risk_of_the_spike(self, theta: float) -> float:
+        """The risk if the prior had no slabs."""
+        return theta**2 / (2 * self.setting.r)
+
+    def _mean_log_marginal(self, low: float, high: float, s: float) -> GaussianAverage:
+        def function(x: ndarray) -> ndarray:
+            return self._share_in_use(x, s) * self.prior.log_marginal(x, s)
+
+        return GaussianAverage(function, low, high, s, self.jumps)
+
     def table(self, low: float, high: float) -> Table:
         v = self.setting.v
-        past = GaussianAverage(partial(self.prior.log_marginal, s=1.0), low, high, 1.0)
-        pooled = GaussianAverage(partial(self.prior.log_marginal, s=v), low, high, v)
+        past = self._mean_log_marginal(low, high, 1.0)
+        pooled = self._mean_log_marginal(low, high, v)
 
         def evaluate(thetas: ndarray) -> ndarray:
             first, first_errors = past(thetas)
@@ -85,7 +106,7 @@ class BayesRule(Rule):
             return Bounded(value, error)
         past = self._mean_log_odds(theta, 1.0)
         pooled = self._mean_log_odds(theta, self.setting.v)
-        value = theta**2 / (2 * self.setting.r) + past.value - pooled.value
+        value = self._risk_of_the_spike(theta) + past.value - pooled.value
         return Bounded(value, past.error + pooled.error + ROUNDING * past.value)
 
     def _mean_log_odds(self, theta: float, s: float) -> Bounded:
@@ -94,9 +115,12 @@ class BayesRule(Rule):
         def integrand(x: ndarray) -> ndarray:
             log_odds = self.prior.log_slabs(x, s) - self.prior.log_spike(x, s)
             weight = np.exp(log_normal(x, theta, s)) + np.exp(log_normal(x, -theta, s))
-            return weight * np.logaddexp(0, log_odds)
+            return weight * self._share_in_use(x, s) * np.logaddexp(0, log_odds)
 
-        return _integral(integrand, math.sqrt(s) * spaced(0, self.setting.lambda_e + SIGMAS, 1))
+        sd = math.sqrt(s)
+        return _integral(
+            integrand, spaced(0, sd * (self.setting.lambda_e + SIGMAS), sd, self.jumps)
+        )
 
     def bayes_risk(self) -> Bounded:
         """The risk averaged over the prior, divided by η."""

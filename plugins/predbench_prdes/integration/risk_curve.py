@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -26,6 +26,7 @@ class Rule(ABC):
     span: float  # the widest range of θ that one table should serve
     reach: float  # beyond this the rule has no declared feature
     prior: Prior | None
+    jumps: Sequence[float] = ()  # the x at which its density is known to jump
 
     def __init__(self, setting: Setting) -> None:
         self.setting = setting

@@ -1,7 +1,7 @@
 """The Bayes rule of the least favourable prior at this η and r, computed by `..minimax`."""
 
 from ..decorator import prde
-from ..minimax import least_favourable_prior
+from ..minimax.prior import least_favourable_prior
 from ..priors.prior import Prior
 from ..setting import Setting
 

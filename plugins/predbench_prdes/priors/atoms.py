@@ -12,6 +12,10 @@ from ..arrays import Real, at, chunks, equal_groups
 from ..gaussian import SIGMAS, log_sum_exp
 from .prior import Slab
 
+MANY_ATOMS = 48  # with more, it pays to find those that count
+RUN = 128  # neighbouring points that share them
+LOG_NEGLIGIBLE_SHARE = -45.0  # thousands of such terms add less than rounding does
+
 
 class Atoms(Slab):
     """Atoms on both sides of zero. Infinitely many are never truncated.
@@ -51,6 +55,8 @@ class Atoms(Slab):
 
     def log_marginal(self, x: ndarray, s: Real) -> ndarray:
         if not isinstance(s, ndarray):
+            if len(self.positions) > MANY_ATOMS and len(x) > RUN:
+                return self._summed_nearby(x, s)
             return self._summed(x, s)
         found = np.empty(len(x))
         for places in equal_groups(np.ceil(np.log10(s))):  # a larger variance needs more repeats
@@ -66,6 +72,30 @@ class Atoms(Slab):
             other_side = self._exponents(-x[part], at(s, part), far[:, None])
             found[part] = log_sum_exp(np.concatenate([own_side, other_side]))
         return found - np.log(2 * math.pi * s) / 2
+
+    def _summed_nearby(self, x: ndarray, s: float) -> ndarray:
+        """As `_summed`, but each run of neighbouring x takes only the atoms that count there."""
+        near, far = self._repeats(s)
+        rising = np.argsort(x)
+        firsts = np.broadcast_to(self._first_repeat(x[rising], s, len(far)), x.shape)
+        found = np.empty(len(x))
+        for group in equal_groups(firsts):
+            own_side, own_masses = self._repeated(firsts[group[0]] + near)
+            other_side, other_masses = self._repeated(far)
+            positions = np.append(own_side, -other_side)
+            order = np.argsort(positions)
+            positions = positions[order]
+            log_masses = np.append(own_masses, other_masses)[order]
+            for start in range(0, len(group), RUN):
+                places = rising[group[start : start + RUN]]
+                found[places] = _log_sum_of_a_run(x[places], s, positions, log_masses)
+        return found - math.log(2 * math.pi * s) / 2
+
+    def _repeated(self, repeats: ndarray) -> tuple[ndarray, ndarray]:
+        """The positions and log masses of these repeats."""
+        positions = self.positions + repeats[:, None] * self.period
+        log_masses = self.log_masses - repeats[:, None] * self.decay
+        return positions.ravel(), log_masses.ravel()
 
     def _repeats(self, s: float) -> tuple[ndarray, ndarray]:
         """The repeats that count: on x's side of zero, from the first, and on the other side."""
@@ -96,8 +126,29 @@ class Atoms(Slab):
         count = 1
         if self.period:
             count += int(limit / self.period)
-        repeats = np.arange(count)[:, None]
-        positions = (self.positions + repeats * self.period).ravel()
-        log_masses = (self.log_masses - repeats * self.decay).ravel()
+        positions, log_masses = self._repeated(np.arange(count))
         inside = positions <= limit
         return positions[inside], log_masses[inside]
+
+
+def _log_sum_of_a_run(x: ndarray, s: float, positions: ndarray, log_masses: ndarray) -> ndarray:
+    """log Σ mass·exp(−(x − position)²/2s), for rising x and rising positions.
+
+    As x rises, atoms further right gain on those further left. So the first atom that counts
+    anywhere does so at the first x, and the last one at the last x.
+    """
+
+    def exponents(points: ndarray, atoms: slice) -> ndarray:
+        terms = points - positions[atoms, None]
+        terms *= terms
+        terms *= -0.5 / s
+        terms += log_masses[atoms, None]
+        return terms
+
+    def counting(point: ndarray) -> ndarray:
+        terms = exponents(point, slice(None))
+        return np.flatnonzero(terms >= terms.max() + LOG_NEGLIGIBLE_SHARE)
+
+    first = counting(x[:1])[0]
+    last = counting(x[-1:])[-1]
+    return log_sum_exp(exponents(x, slice(first, last + 1)))

@@ -19,19 +19,27 @@ from numpy import ndarray
 
 from predbench import Bounded
 
-from .gaussian import log_normal, log_sum_exp, normal_kernel, scaled_exp
-from .integration.bayes_risk import BayesRule
-from .priors.atoms import Atoms
-from .priors.prior import Prior
-from .setting import Setting
+from ..gaussian import log_sum_exp
+from ..integration.bayes_risk import BayesRule
+from ..priors.atoms import Atoms
+from ..priors.prior import Prior
+from ..setting import Setting
+from .levelling import levelling_step
+from .marginals import stretches
 
 FIRST_GAP = 0.3  # μ/ν at the start,
 LAST_GAP = 3e-5  # and at the end
 GAP_FACTOR = 2.5  # by which it falls after each step that is
-NEAR_THE_PATH = 1.0  # shorter than this in every log w
+NEAR_THE_PATH = 1.0  # shorter than this in every log w,
+PATIENCE = 5  # or after so many steps
 LONGEST_STEP = 1.5  # in log w; Newton's model is poor beyond it
 SETTLED = 0.02  # a last step this short leaves an error of about its square
-MAX_STEPS = 100
+MAX_STEPS = 60
+# For η below about 1e-100, the risk hardly determines the weights of far atoms.
+NO_MASS = 1e-20  # atoms below this
+DAMPING = 1e-4  # get this further curvature,
+WILD_DAMPING = 0.3  # or this, if the step would otherwise be longer than
+WILD = 30.0
 
 PRIOR_RATE = 0.7  # the worst prior's log mass falls by about this × λₑ√(1 − η) in a unit of θ,
 BARRIER_RATE = 0.4  # and the barrier's by this share of that, so that it takes over far out
@@ -40,8 +48,7 @@ SPACING_GROWTH = 0.1  # by this for each further λ_f + √v,
 FURTHEST_ATOMS = 0.7  # up to this, at which the risk is still level between them
 FEWEST_ATOMS = 10
 
-GRID_POINTS_PER_SD = 3  # of the trapezoid rule in x
-GRID_SDS = 7  # how far that grid reaches past the last atom
+STRETCH = 48  # grid points that are taken together, with just the atoms near them
 
 
 def lower_bound(setting: Setting, limit: float = math.inf) -> Bounded:
@@ -88,35 +95,12 @@ def _support(setting: Setting, end: float) -> ndarray:
     return np.array(points[1:]) / points[-1] * end
 
 
-class _Marginal:
-    """mₛ/η on a grid of x ≥ 0, as a function of the atoms' weights."""
-
-    def __init__(self, atoms: ndarray, tail: Atoms | None, s: float, eta: float) -> None:
-        sd = math.sqrt(s)
-        step = sd / GRID_POINTS_PER_SD
-        x = np.arange(step / 2, atoms[-1] + GRID_SDS * sd, step)
-        pairs = np.logaddexp(log_normal(x, atoms[:, None], s), log_normal(x, -atoms[:, None], s))
-        if tail:
-            pairs[-1] = tail.log_marginal(x, s)
-        spike = math.log1p(-eta) - math.log(eta) + log_normal(x, 0, s)
-        self.log_components = np.vstack([pairs - math.log(2), spike])
-        # Row k holds the weights of E g(θₖ + √s Z), for an even g.
-        self.averages = step * (normal_kernel(x, atoms, s) + normal_kernel(x, -atoms, s))
-
-    def mean_log(self, log_w: ndarray) -> tuple[ndarray, ndarray]:
-        """E log mₛ(θₖ + √s Z) at each atom, and its derivatives in log w."""
-        terms, log_scale = scaled_exp(self.log_components + np.append(log_w, 0)[:, None])
-        total = terms.sum(axis=0)
-        shares = terms[:-1] / total
-        return self.averages @ (log_scale + np.log(total)), self.averages @ shares.T
-
-
 def _log_weights(
     setting: Setting, atoms: ndarray, tail: Atoms | None, log_barrier: ndarray
 ) -> ndarray:
     """Follow the barrier's path, from the barrier's own weights to its end."""
-    past = _Marginal(atoms, tail, 1.0, setting.eta)
-    pooled = _Marginal(atoms, tail, setting.v, setting.eta)
+    (past,) = stretches(atoms, tail, 1.0, setting)
+    pooled = list(stretches(atoms, tail, setting.v, setting, STRETCH))
     log_copies = np.zeros(len(atoms))  # how many times each weight counts in the total mass
     if tail:
         log_copies[-1] = math.log(tail.mass / 2)
@@ -124,29 +108,31 @@ def _log_weights(
     log_barrier = log_barrier - log_sum_exp((log_barrier + log_copies)[:, None])
     log_w = log_barrier
     gap = FIRST_GAP
+    steps_at_this_gap = 0
+    diagonal = np.diag_indices(len(atoms))
     for _ in range(MAX_STEPS):
-        first, first_slopes = past.mean_log(log_w)
-        second, second_slopes = pooled.mean_log(log_w)
-        risks = first - second - math.log(setting.v) / 2
+        past_means, past_shares = past.at(log_w)
+        risks = past_means - math.log(setting.v) / 2
+        band = np.zeros((len(atoms), len(atoms)))
+        for stretch in pooled:
+            means, shares = stretch.at(log_w)
+            risks[stretch.atoms] -= means
+            band[stretch.atoms, stretch.atoms] -= stretch.averages @ shares.T
         masses = np.exp(log_w + log_copies)
         slack = gap * abs(masses @ risks) * np.exp(log_barrier - log_w)  # μb/w
-        slopes = first_slopes - second_slopes - np.diag(slack)
-        change = _levelling_step(slopes, risks + slack, masses)
+        band[diagonal] -= slack + DAMPING * (masses < NO_MASS)
+        change = levelling_step(band, past.averages, past_shares, risks + slack, masses)
+        if np.abs(change).max() > WILD:
+            band[diagonal] -= WILD_DAMPING * (masses < NO_MASS)
+            change = levelling_step(band, past.averages, past_shares, risks + slack, masses)
 
         log_w = log_w + np.clip(change, -LONGEST_STEP, LONGEST_STEP)
         log_w -= log_sum_exp((log_w + log_copies)[:, None])
         length = np.abs(change).max()
         if gap == LAST_GAP and length < SETTLED:
             break
-        if length < NEAR_THE_PATH:
+        steps_at_this_gap += 1
+        if length < NEAR_THE_PATH or steps_at_this_gap == PATIENCE:
+            steps_at_this_gap = 0
             gap = max(gap / GAP_FACTOR, LAST_GAP)
     return log_w
-
-
-def _levelling_step(slopes: ndarray, heights: ndarray, masses: ndarray) -> ndarray:
-    """The change that keeps the total mass and makes heights + slopes · change a constant, ν."""
-    system = np.zeros((len(heights) + 1, len(heights) + 1))
-    system[:-1, :-1] = slopes
-    system[:-1, -1] = -1
-    system[-1, :-1] = masses
-    return np.linalg.solve(system, np.append(-heights, 0))[:-1]
