@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
@@ -11,19 +11,22 @@ from numpy import ndarray
 
 from ..arrays import Places, chunks
 from ..gaussian import SIGMAS
+from ..integration.smooth_tabulation import LEAST_SMOOTH_R, tabulate_smooth
+from ..integration.tabulation import Tabulated
 from ..priors.atoms import Atoms
 from ..priors.horseshoe import Horseshoe
 from ..priors.laplace import Laplace
 from ..priors.normals import Normals
 from ..priors.prior import Prior
 from ..returned_code import require_pointwise
-from .interpolation import cubic, interpolated
+from .interpolation import Cubic, interpolated
 from .laws import LOSS_GAP, LOSS_SDS, MAX_HALVINGS, IntegratedLaws
 from .observed import Observed
 
 TESTED_SLABS = (Atoms, Horseshoe, Laplace, Normals)  # these need no check at each use
-# Long vectors are interpolated from a grid with these steps, to a tolerance in standard deviations.
-GRID_STEPS = {"x/√s": 1 / 24, "log s": 1 / 12, "log r": 1 / 8}
+# Long vectors are interpolated from a grid with these steps. Both x and the tolerance are in
+# each coordinate's own standard deviations.
+GRID_STEPS = {"x": 1 / 32, "log s": 1 / 12, "log r": 1 / 8}
 GRID_TOLERANCE = 1e-6
 STEPS_PER_KAPPA = 8  # at first, in the table behind the losses
 MAX_NODES_EACH = 30  # a longer table for each coordinate is no quicker than their own integrals
@@ -62,6 +65,17 @@ class BayesLaws(IntegratedLaws):
             return IntegratedLaws.quantiles(BayesLaws(self.prior, observed), levels)
 
         return _through_a_grid(exact, self.observed)
+
+    def _block_tables(self, places: ndarray, reach: float) -> Iterator[tuple[ndarray, Tabulated]]:
+        x, s, r = self.observed.at(places)
+        if np.min(r) >= LEAST_SMOOTH_R:
+            centres = self.prior.posterior_mean(x, s) / np.sqrt(s)
+            table, whole = tabulate_smooth(self._standard_log_density(places), centres, r, reach)
+            if whole.any():
+                yield places[whole], table.only(whole)
+            places = places[~whole]
+        if len(places):
+            yield from self._whole_tables(places, reach)
 
     @staticmethod
     def _each(function: Callable[..., ndarray], observed: Observed) -> ndarray:
@@ -106,27 +120,30 @@ def _smoothed(function: Callable[[ndarray], ndarray], centres: ndarray, sd: floa
         gaps = np.convolve(values, kernel * (-1.0) ** places, "valid")  # from twice the step
         if not np.abs(gaps).max() > LOSS_GAP:
             break
-    return cubic(np.convolve(values, kernel, "valid"), [centres / step - first])
+    return Cubic(np.convolve(values, kernel, "valid"))([centres / step - (first + 1)])
 
 
 def _through_a_grid(exact: Callable[[Observed], ndarray], observed: Observed) -> ndarray:
     """Rows of values in the units of x, which depend smoothly on x, s and r."""
     x, s, r = observed
-    sd = np.sqrt(s)
-    varying = {"x/√s": x / sd}
     if isinstance(s, ndarray):
-        varying["log s"] = np.log(s)
+        sd = np.sqrt(s)
+        varying = {"x": x / sd, "log s": np.log(s)}
+    else:
+        varying = {"x": x}  # a shared s is 1
     if isinstance(r, ndarray):
         varying["log r"] = np.log(r)
 
     def in_sds(*points: ndarray) -> ndarray:
         given = dict(zip(varying, points, strict=True))
-        s_there = np.exp(given["log s"]) if "log s" in given else s
         r_there = np.exp(given["log r"]) if "log r" in given else r
-        sd_there = np.sqrt(s_there)
-        return exact(Observed(given["x/√s"] * sd_there, s_there, r_there)) / sd_there
+        if "log s" not in given:
+            return exact(Observed(given["x"], s, r_there))
+        sd_there = np.exp(given["log s"] / 2)
+        return exact(Observed(given["x"] * sd_there, sd_there**2, r_there)) / sd_there
 
     steps = [GRID_STEPS[name] for name in varying]
     found = interpolated(in_sds, list(varying.values()), steps, GRID_TOLERANCE)
-    found *= sd
+    if isinstance(s, ndarray):
+        found *= sd
     return found

@@ -33,7 +33,7 @@ class NormalLaws(IntegratedLaws):
         return log_normal(y, self._means[places], self._variance)
 
     def means(self) -> ndarray:
-        return self._means
+        return self._means.copy()
 
     def inverted(self, levels: ndarray) -> ndarray:
         from scipy.special import ndtri
@@ -87,7 +87,7 @@ class VectorLaws(IntegratedLaws):
         return found
 
     def means(self) -> ndarray:
-        return self._means
+        return self._means.copy()
 
     @cached_property
     def _means(self) -> ndarray:

@@ -14,9 +14,11 @@ from ..arrays import chunks
 
 CUBIC_ERROR = 3 / 128  # at most this times the fourth difference
 MARGIN = 3  # nodes beyond the points: one marks the edge, and two give the first difference
+INSET = 1e-9  # keeps a position short of the last node but one, where no cubic starts
 POINTS_PER_NODE = 3  # with fewer, a grid saves too little
 SAMPLE = 2000  # about so many points set the grid's range,
 STRAYS = 1  # apart from so many at each end, lest one outlier stretch it
+TAIL_SLACK = 0.5  # the range then grows by up to this share at each end, to hold the other points
 
 
 def interpolated(
@@ -43,15 +45,14 @@ def interpolated(
     axes = [step * np.array(each) for each, step in zip(ranges, steps, strict=True)]
     nodes = np.meshgrid(*axes, indexing="ij")
     values = function(*(each.ravel() for each in nodes)).reshape(-1, *nodes[0].shape)
-    tables = [_without_rough_nodes(table, tolerance) for table in values]
+    tables = [Cubic(_without_rough_nodes(table, tolerance)) for table in values]
     found = np.empty((len(tables), count))
-    for part in chunks(count, 2):
-        positions = [
-            each[part] / step - extent.start
-            for each, step, extent in zip(points, steps, ranges, strict=True)
-        ]
+    for part in chunks(count):
+        positions = [each[part] * (1 / step) for each, step in zip(points, steps, strict=True)]
+        for position, extent in zip(positions, ranges, strict=True):
+            position -= extent[1]
         for row, table in enumerate(tables):
-            found[row, part] = cubic(table, positions)
+            found[row, part] = table(positions)
     missing = np.flatnonzero(np.isnan(found).any(axis=0))
     if len(missing):
         found[:, missing] = function(*(each[missing] for each in points))
@@ -61,8 +62,11 @@ def interpolated(
 def _range(values: ndarray, step: float) -> range:
     """The multiples of `step` that cover nearly all the values."""
     sample = np.sort(values[:: math.ceil(len(values) / SAMPLE)])
-    first = math.floor(sample[STRAYS] / step) - MARGIN
-    last = math.ceil(sample[-1 - STRAYS] / step) + MARGIN
+    low = sample[STRAYS]
+    high = sample[-1 - STRAYS]
+    slack = TAIL_SLACK * (high - low)
+    first = math.floor(max(values.min(), low - slack) / step) - MARGIN
+    last = math.ceil(min(values.max(), high + slack) / step) + MARGIN
     return range(first, last + 1)
 
 
@@ -77,33 +81,50 @@ def _without_rough_nodes(table: ndarray, tolerance: float) -> ndarray:
     return marked
 
 
-def cubic(table: ndarray, positions: Sequence[ndarray]) -> ndarray:
-    """Interpolate between the four nearest nodes in each dimension; positions count from 0."""
-    corner = np.zeros(len(positions[0]), np.intp)
-    weights = []
-    for position, length in zip(positions, table.shape, strict=True):
-        position = np.clip(position, 1, length - 2)
-        second = np.minimum(position.astype(np.intp), length - 3)
-        weights.append(_lagrange(position - second))
-        corner *= length
-        corner += second - 1
+class Cubic:
+    """Interpolates a table between the four nearest nodes in each dimension."""
 
-    def summed(values: ndarray, axis: int) -> ndarray:
-        if axis == table.ndim:
-            return values.take(corner)
-        stride = math.prod(table.shape[axis + 1 :])
-        total = weights[axis][0] * summed(values, axis + 1)
-        for k in (1, 2, 3):
-            total += weights[axis][k] * summed(values[k * stride :], axis + 1)
-        return total
+    def __init__(self, table: ndarray) -> None:
+        self.shape = table.shape
+        # Along the last dimension, the cubic that starts from each node, highest power first.
+        values = table.ravel()
+        before, at, after, last = (values[k : len(values) - 3 + k] for k in range(4))
+        cube = (last - before) / 6 + (at - after) / 2
+        square = (before + after) / 2 - at
+        self.coefficients = (cube, square, after - at - square - cube, at)
 
-    return summed(table.ravel(), 0)
+    def __call__(self, positions: Sequence[ndarray]) -> ndarray:
+        """Positions count from the second node. One outside is moved to the nearest inside."""
+        firsts = []
+        fractions = []
+        for position, length in zip(positions, self.shape, strict=True):
+            fraction = np.clip(position, 0, length - 3 - INSET)
+            first = np.floor(fraction)
+            fraction -= first
+            firsts.append(first.astype(np.intp))
+            fractions.append(fraction)
+        corner = firsts[0]
+        for first, length in zip(firsts[1:], self.shape[1:], strict=True):
+            corner = corner * length + first
+        weights = [_lagrange(each) for each in fractions[:-1]]
+
+        def summed(offset: int, axis: int) -> ndarray:
+            if axis < len(weights):
+                stride = math.prod(self.shape[axis + 1 :])
+                parts = [summed(offset + k * stride, axis + 1) for k in range(4)]
+                return np.einsum("kj,kj->j", weights[axis], parts)
+            highest, *others = self.coefficients
+            total = highest[offset:].take(corner)
+            for each in others:  # Horner's rule
+                total *= fractions[-1]
+                total += each[offset:].take(corner)
+            return total
+
+        return summed(0, 0)
 
 
-def _lagrange(f: ndarray) -> list[ndarray]:
+def _lagrange(f: ndarray) -> ndarray:
     """The weights of the nodes −1, 0, 1 and 2 at f."""
-    inner = f * (f - 1)
-    last = inner * (f + 1) / 6
-    first = inner / 2 - last
-    third = f + first - 2 * last
-    return [first, 1 - first - third - last, third, last]
+    inner = f * (f - 1) / 6
+    outer = (f + 1) * (f - 2) / 2
+    return np.array([-inner * (f - 2), outer * (f - 1), -outer * f, inner * (f + 1)])

@@ -10,8 +10,8 @@ from typing import Protocol
 import numpy as np
 from numpy import ndarray
 
-from ..arrays import Places, chunks
-from ..integration.tabulation import MASS_TOLERANCE, Tabulated, tabulate, wrong_mass
+from ..arrays import Places, at, chunks
+from ..integration.tabulation import MASS_TOLERANCE, Columns, Tabulated, tabulate, wrong_mass
 from .observed import Observed
 
 # A law's modes usually lie between 0 and x, so that is how far its table reaches, within these
@@ -37,7 +37,7 @@ class Laws(Protocol):
         """For a table of y."""
 
     def means(self) -> ndarray:
-        """One for each coordinate."""
+        """A new vector, with one for each coordinate."""
 
     def quantiles(self, levels: ndarray) -> ndarray:
         """A row for each of a vector of levels."""
@@ -110,15 +110,21 @@ class IntegratedLaws(ABC):
         for start in range(0, len(order), self.block):
             block = order[start : start + self.block]
             reach = float(np.clip(np.abs(distances[block]).max(), *REACH_RANGE))
-            yield from self._whole_tables(among[block], reach)
+            yield from self._block_tables(among[block], reach)
+
+    def _standard_log_density(self, places: ndarray) -> Columns:
+        """With y in units of each coordinate's own past standard deviation."""
+        sd = np.sqrt(at(self.observed.s, places))
+        return lambda y: self.log_density_at(y * sd, places) + np.log(sd)
+
+    def _block_tables(self, places: ndarray, reach: float) -> Iterator[tuple[ndarray, Tabulated]]:
+        """Subclasses may first try a quicker way."""
+        return self._whole_tables(places, reach)
 
     def _whole_tables(self, places: ndarray, reach: float) -> Iterator[tuple[ndarray, Tabulated]]:
         """Tables that hold all of each law's mass."""
         x, s, r = self.observed.at(places)
-        sd = np.sqrt(s)
-        table = tabulate(
-            lambda y: self.log_density_at(y * sd, places) + np.log(sd), x / sd, r, reach
-        )
+        table = tabulate(self._standard_log_density(places), x / np.sqrt(s), r, reach)
         masses = table.panels.integral()
         whole = np.abs(masses - 1) <= MASS_TOLERANCE + table.panels.errors.sum()
         if whole.all():

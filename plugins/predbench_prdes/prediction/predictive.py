@@ -40,7 +40,9 @@ class Predictive:
 
     @cached_property
     def mean(self) -> ndarray:
-        return self._shaped(self._unit * self._laws.means())
+        means = self._laws.means()
+        means *= self._unit
+        return self._shaped(means)
 
     @cached_property
     def prior(self) -> Prior | None:

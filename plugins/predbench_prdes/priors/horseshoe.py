@@ -10,7 +10,7 @@ import numpy as np
 from numpy import ndarray
 
 from ..arrays import Real
-from .normals import log_mixture
+from .normals import Normals
 from .prior import Slab
 
 STEP = 0.2  # in log σ
@@ -52,11 +52,17 @@ class Horseshoe(Slab):
         log_sd = log_sds(self.narrowest, WIDEST * (self.tau + self.narrowest))
         self.mass = float(np.exp(log_weights(log_sd, self.tau)).sum())
 
-    def log_marginal(self, x: ndarray, s: Real) -> ndarray:
-        largest = x.max(initial=0) + math.sqrt(np.max(s)) + self.tau + self.narrowest
+    def _normals(self, x: ndarray, s: Real) -> Normals:
+        """The terms that count at these x."""
+        largest = np.abs(x).max(initial=0) + math.sqrt(np.max(s)) + self.tau + self.narrowest
         log_sd = log_sds(self.narrowest, largest)
-        means = np.zeros(len(log_sd))
-        return log_mixture(x, s, log_weights(log_sd, self.tau), means, np.exp(2 * log_sd))
+        return Normals(np.exp(log_weights(log_sd, self.tau)), 0, np.exp(2 * log_sd))
+
+    def log_marginal(self, x: ndarray, s: Real) -> ndarray:
+        return self._normals(x, s).log_marginal(x, s)
+
+    def posterior(self, x: ndarray, s: Real) -> tuple[ndarray, ndarray]:
+        return self._normals(x, s).posterior(x, s)
 
     def scaled(self, factor: float) -> "Horseshoe":
         return Horseshoe(self.tau * factor, self.narrowest * factor)

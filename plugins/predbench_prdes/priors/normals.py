@@ -7,20 +7,8 @@ from numpy.typing import ArrayLike
 from predbench import Invalid
 
 from ..arrays import Real, at, chunks
-from ..gaussian import log_normal, log_sum_exp
+from ..gaussian import log_normal, log_sum_exp, scaled_exp
 from .prior import Slab
-
-
-def log_mixture(
-    x: ndarray, s: Real, log_weights: ndarray, means: ndarray, variances: ndarray
-) -> ndarray:
-    """log Σₖ weightₖ N(x; meanₖ, s + varianceₖ), for a vector of x."""
-    found = np.empty(len(x))
-    for part in chunks(len(x), len(log_weights)):
-        terms = log_normal(x[part], means[:, None], at(s, part) + variances[:, None])
-        terms += log_weights[:, None]
-        found[part] = log_sum_exp(terms)
-    return found
 
 
 class Normals(Slab):
@@ -43,14 +31,41 @@ class Normals(Slab):
         self.mass = float(self.weights.sum())
         self.reach = float(np.abs(self.means).max(initial=0))
         self.symmetric = not self.reach
+        # One row, if they are all equal, saves taking the same logs for each component.
+        self._variance_rows = self.variances[:, None]
+        if np.all(self.variances == self.variances[:1]):
+            self._variance_rows = self._variance_rows[:1]
 
     def __repr__(self) -> str:
         return f"Normals({self.weights}, {self.means}, {self.variances})"
 
+    def _terms(self, x: ndarray, s: Real) -> ndarray:
+        """log weight + log N(x; mean, s + variance), with a row for each component."""
+        terms = log_normal(x, self.means[:, None], s + self._variance_rows)
+        terms += np.log(self.weights)[:, None]
+        return terms
+
     def log_marginal(self, x: ndarray, s: Real) -> ndarray:
-        if not self.mass:
-            return np.full(len(x), -np.inf)
-        return log_mixture(x, s, np.log(self.weights), self.means, self.variances)
+        found = np.full(len(x), -np.inf)
+        if self.mass:
+            for part in chunks(len(x), len(self.weights)):
+                found[part] = log_sum_exp(self._terms(x[part], at(s, part)))
+        return found
+
+    def posterior(self, x: ndarray, s: Real) -> tuple[ndarray, ndarray]:
+        logs = np.full(len(x), -np.inf)
+        means = np.zeros(len(x))
+        if self.mass:
+            for part in chunks(len(x), len(self.weights)):
+                logs[part], means[part] = self._posterior(x[part], at(s, part))
+        return logs, means
+
+    def _posterior(self, x: ndarray, s: Real) -> tuple[ndarray, ndarray]:
+        shares, log_scale = scaled_exp(self._terms(x, s))
+        total = shares.sum(axis=0)
+        shrinkage = s / (s + self._variance_rows)
+        means = x + shrinkage * (self.means[:, None] - x)
+        return log_scale + np.log(total), np.sum(shares * means, axis=0) / total
 
     def scaled(self, factor: float) -> "Normals":
         return Normals(self.weights, self.means * factor, self.variances * factor**2)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
+from functools import reduce
 
 import numpy as np
 from numpy import ndarray
@@ -11,15 +12,16 @@ from numpy import ndarray
 from predbench import Invalid
 
 from ..arrays import Real, equal_groups
-from ..gaussian import log_add, log_normal
+from ..gaussian import log_add, log_normal, scaled_exp
 from ..returned_code import evaluated
 
 MASS_TOLERANCE = 1e-9
-# Of the differences that give the posterior mean, in standard deviations. Rounding and truncation
-# then each add about 1e-10.
+# A posterior mean comes from log mₛ at four points around x, this many standard deviations apart.
+# Rounding and truncation then each add about 1e-10.
 DIFFERENCE_STEP = 1e-3
-DIFFERENCE_PLACES = np.array([-2.0, -1.0, 1.0, 2.0])
-DIFFERENCE_WEIGHTS = np.array([1.0, -8.0, 8.0, -1.0]) / 12
+DIFFERENCE_PLACES = np.array([[-2.0], [-1.0], [1.0], [2.0]])
+TO_VALUE = np.array([-1.0, 4.0, 4.0, -1.0]) / 6
+TO_SLOPE = np.array([1.0, -8.0, 8.0, -1.0]) / 12
 
 
 class Slab(ABC):
@@ -47,6 +49,18 @@ class Slab(ABC):
             s: The variance.
         """
 
+    def posterior(self, x: ndarray, s: Real) -> tuple[ndarray, ndarray]:
+        """At a vector of any x: the log marginal, and the mean of θ given x and this part.
+
+        Unless a subclass knows better, it is Tweedie's formula, x + s (log mₛ)′(x).
+        """
+        step = DIFFERENCE_STEP * np.sqrt(s)
+        logs = _log_marginal(self, x + step * DIFFERENCE_PLACES, s)
+        with np.errstate(invalid="ignore"):
+            means = x + s * (TO_SLOPE @ logs) / step
+            present = np.isfinite(means)  # elsewhere this part has no mass to speak of
+            return np.where(present, TO_VALUE @ logs, -np.inf), np.where(present, means, 0)
+
     def scaled(self, factor: float) -> Slab:
         """This part of the law of `factor` × θ."""
         return _Scaled(self, factor)
@@ -68,16 +82,21 @@ class _Scaled(Slab):
         return self.slab.log_marginal(x / self.factor, s / self.factor**2) - math.log(self.factor)
 
 
-def _log_marginal(slab: Slab, x: ndarray, s: Real) -> ndarray:
-    """A slab's log marginal at any x and s, whatever it takes itself."""
+def _log_marginal(slab: Slab, x: Real, s: Real) -> ndarray:
+    """A slab's log marginal at any x and s that broadcast, whatever it takes itself."""
+    if isinstance(s, ndarray):
+        x, s = np.broadcast_arrays(x, s)
+        s = s.ravel()
+    points = np.asarray(x, float).ravel()
     if slab.symmetric:
-        x = np.abs(x)
+        points = np.abs(points)
     if slab.broadcasts or not isinstance(s, ndarray):
-        return evaluated("a slab's log marginal", slab.log_marginal, x, s)
-    found = np.empty(len(x))
-    for places in equal_groups(s):
-        found[places] = _log_marginal(slab, x[places], float(s[places[0]]))
-    return found
+        found = evaluated("a slab's log marginal", slab.log_marginal, points, s)
+    else:
+        found = np.empty(len(points))
+        for places in equal_groups(s):
+            found[places] = _log_marginal(slab, points[places], float(s[places[0]]))
+    return found.reshape(np.shape(x))
 
 
 class Prior:
@@ -110,14 +129,7 @@ class Prior:
 
     def log_slabs(self, x: Real, s: Real) -> ndarray:
         """The log of all but the spike, convolved with N(0, s), at `x`."""
-        if isinstance(s, ndarray):
-            x, s = np.broadcast_arrays(x, s)
-            s = s.ravel()
-        flat = np.asarray(x, float).ravel()
-        total, *others = (_log_marginal(each, flat, s) for each in self.slabs)
-        for other in others:
-            total = log_add(total, other)
-        return total.reshape(np.shape(x))
+        return reduce(log_add, (_log_marginal(each, x, s) for each in self.slabs))
 
     def log_spike(self, x: Real, s: Real) -> Real:
         """The log of the spike, convolved with N(0, s), at `x`."""
@@ -130,15 +142,19 @@ class Prior:
         return log_add(self.log_slabs(x, s), self.log_spike(x, s))
 
     def posterior_mean(self, x: ndarray, s: Real = 1.0) -> ndarray:
-        """E(θ | x), by Tweedie's formula x + s (log mₛ)′(x).
+        """E(θ | x).
 
         Args:
             x: A vector of values, each from N(θ, s).
             s: Their variance, or a vector of them.
         """
-        step = DIFFERENCE_STEP * np.sqrt(s)
-        logs = self.log_marginal(x + step * DIFFERENCE_PLACES[:, None], s)
-        return x + s * (DIFFERENCE_WEIGHTS @ logs) / step
+        logs = np.empty((1 + len(self.slabs), len(x)))
+        means = np.zeros_like(logs)
+        logs[0] = self.log_spike(x, s)
+        for row, slab in enumerate(self.slabs, 1):
+            logs[row], means[row] = slab.posterior(x, s)
+        shares, _ = scaled_exp(logs)
+        return np.sum(shares * means, axis=0) / shares.sum(axis=0)
 
     def log_predictive(self, y: Real, x: Real, r: Real, s: Real = 1.0) -> ndarray:
         """The Bayes rule's log p(y | x), broadcasting.

@@ -6,21 +6,22 @@ smooth, so only a bin's third and higher moments are lost.
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 from numpy import ndarray
 
-from ...arrays import Real
+from ...arrays import Real, chunks
 from ...gaussian import log_normal
 from . import grid
 
 SHORT = 300  # a vector up to this length is left as it is
 WIDTH = 0.1  # of a bin, in standard deviations
 MAX_EVEN_BINS = 2000  # a vector that spans more gets bins that widen far out
-LOG_VARIANCE_WIDTH = 0.25
+LOG_VARIANCE_WIDTH = 0.125
 SPIKE_SDS = 8  # beyond so many standard deviations, the spike at zero no longer matters
-LEVELS = 256  # more than there can be classes of variance, or of width
+LEVELS = 512  # more than there can be classes of variance, or of width
 
 
 class Points(NamedTuple):
@@ -35,34 +36,47 @@ class Points(NamedTuple):
         return log_normal(self.x, np.c_[means], self.s + np.c_[variances])
 
 
+def shared(variance: ndarray) -> Real:
+    """One number in place of a vector of equal variances."""
+    is_one_number_repeated = not variance.strides[0]
+    if is_one_number_repeated or variance.min() == variance.max():
+        return float(variance[0])
+    return variance
+
+
 def binned(x: ndarray, variance: ndarray) -> Points:
     """Points on which to fit a prior in place of x."""
-    s: Real = variance
-    if not variance.strides[0] or variance.min() == variance.max():
-        s = float(variance[0])
+    s = shared(variance)
     if len(x) <= SHORT:
         return Points(x, s, np.ones(len(x)))
     if not isinstance(s, ndarray):
         width = WIDTH * s**0.5
-        low = np.floor(x.min() / width) * width
-        if x.max() - low < MAX_EVEN_BINS * width:
-            return _in_even_bins(x, s, low, width)
+        first = math.floor(x.min() * (1 / width))
+        count = math.floor(x.max() * (1 / width)) - first + 1
+        if count <= MAX_EVEN_BINS:
+            return _in_even_bins(x, s, width, range(first, first + count))
     return _in_uneven_bins(x, variance)
 
 
-def _in_even_bins(x: ndarray, s: float, low: float, width: float) -> Points:
+def _in_even_bins(x: ndarray, s: float, width: float, numbers: range) -> Points:
     """Two points for each bin, at its mean ± its standard deviation."""
-    offsets = (x - low) * (1 / width)
-    bins = offsets.astype(np.intp)
-    offsets -= bins
-    counts = np.bincount(bins)
-    filled = np.flatnonzero(counts)
-    counts = counts[filled]
-    means = np.bincount(bins, offsets)[filled] / counts
-    offsets *= offsets
-    sds = np.sqrt(np.maximum(np.bincount(bins, offsets)[filled] / counts - means**2, 0))
-    positions = filled + means + np.array([-sds, sds])
-    return Points(low + width * positions.ravel(), s, np.tile(counts / 2, 2))
+    totals = np.zeros((3, len(numbers)))
+    for part in chunks(len(x)):
+        offsets = x[part] * (1 / width)
+        floors = np.floor(offsets)
+        offsets -= floors
+        floors -= numbers.start
+        bins = floors.astype(np.intp)
+        totals[0] += np.bincount(bins, minlength=len(numbers))
+        totals[1] += np.bincount(bins, offsets, len(numbers))
+        offsets *= offsets
+        totals[2] += np.bincount(bins, offsets, len(numbers))
+    filled = np.flatnonzero(totals[0])
+    counts, sums, squares = totals[:, filled]
+    means = sums / counts
+    sds = np.sqrt(np.maximum(squares / counts - means**2, 0))
+    positions = numbers.start + filled + means + np.array([-sds, sds])
+    return Points(width * positions.ravel(), s, np.tile(counts / 2, 2))
 
 
 def _in_uneven_bins(x: ndarray, s: ndarray) -> Points:
@@ -99,6 +113,6 @@ def _keys(x: ndarray, log_s: ndarray) -> ndarray:
     variance_class = np.floor(log_s / LOG_VARIANCE_WIDTH)
     noise = np.exp(variance_class * (LOG_VARIANCE_WIDTH / 2))
     finest_detail = np.minimum(np.abs(x) / SPIKE_SDS, grid.spacing(x))
-    width_class = np.ceil(np.log2(np.maximum(noise, finest_detail)))
+    width_class = np.round(np.log2(np.maximum(noise, finest_detail)))
     place = np.floor(x / (WIDTH * np.exp2(width_class)))
     return (place * LEVELS + variance_class) * LEVELS + width_class

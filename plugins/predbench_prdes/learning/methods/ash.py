@@ -9,10 +9,10 @@ import math
 import numpy as np
 from numpy import ndarray
 
-from ...arrays import Real
+from ...arrays import Real, at, chunks
 from ...decorator import adaptive
 from ...priors.prior import Prior
-from ..fitting.binning import binned
+from ..fitting.binning import binned, shared
 from ..fitting.mixture import best_mixture, mixture_prior
 
 NULL_OBSERVATIONS = 9  # the penalty acts as so many observations that only the spike explains
@@ -28,7 +28,7 @@ def ash(x: ndarray, variance: ndarray, r: Real, guard: bool = True) -> Prior:
         r: The future's variances over those.
         guard: Whether to add the Laplace slab, which ashr lacks.
     """
-    variances = np.append(0, _sds(x, variance) ** 2)
+    variances = np.append(0, _sds(x, shared(variance)) ** 2)
     points = binned(x, variance)
     only_the_spike = np.where(variances == 0, 0, -np.inf)
     log_components = np.column_stack([points.log_normals(0, variances), only_the_spike])
@@ -36,9 +36,9 @@ def ash(x: ndarray, variance: ndarray, r: Real, guard: bool = True) -> Prior:
     return mixture_prior(fit.weights, np.zeros(len(variances)), variances, guard / len(x))
 
 
-def _sds(x: ndarray, variance: ndarray) -> ndarray:
-    smallest = math.sqrt(variance.min()) / 10
-    excess = np.max(x * x - variance)
+def _sds(x: ndarray, s: Real) -> ndarray:
+    smallest = math.sqrt(np.min(s)) / 10
+    excess = max(np.max(x[part] ** 2 - at(s, part)) for part in chunks(len(x)))
     largest = 2 * math.sqrt(excess) if excess > 0 else 8 * smallest
     steps = max(math.ceil(2 * math.log2(largest / smallest)), 0)
     return largest * math.sqrt(2) ** np.arange(-steps, 1)
