@@ -6,7 +6,7 @@ from scipy import stats
 
 import predbench
 import slow_risk
-from predbench_prdes import predictive
+from predbench_prdes import Laplace, Normals, Prior, Slab, adaptive, prde, predictive
 
 X = np.array([0.0, -3.0, 6.5, 9.0, -400.0])
 
@@ -48,3 +48,147 @@ def test_every_method_predicts(method):
     assert ((low < law.mean) & (law.mean < high)).all()
     assert law.sample(seed=1).shape == (1, 5)
     np.testing.assert_array_equal(law.sample(2, seed=1), law.sample(2, seed=1))
+
+
+class Box(Slab):
+    """A third party's slab, uniform on [1, 3], which takes one variance at a time."""
+
+    mass, symmetric = 0.2, False
+
+    def log_marginal(self, x, s):
+        near, far = (np.abs(x - 2) + side for side in (-1, 1))
+        upper, lower = (stats.norm.logsf(each / math.sqrt(s)) for each in (near, far))
+        return math.log(0.1) + upper + np.log1p(-np.exp(lower - upper))
+
+
+def fixed(output):
+    return adaptive("fixed")(lambda x, variance, r: output)
+
+
+THETA = np.linspace(-45, 45, 90_001)[:-1] + 0.0005
+PRIORS = {
+    "normals": (
+        Normals([0.15, 0.05], [4, -2], [1, 0.25]),
+        0.15 * stats.norm.pdf(THETA, 4) + 0.05 * stats.norm.pdf(THETA, -2, 0.5),
+    ),
+    "laplace": (Laplace(0.2, 0.7), 0.2 * stats.laplace.pdf(THETA, scale=1 / 0.7)),
+    "box": (Box(), 0.2 * stats.uniform.pdf(THETA, 1, 2)),
+}
+
+
+@pytest.mark.parametrize("name", PRIORS)
+def test_unequal_variances_against_bayes_theorem(name):
+    slab, density = PRIORS[name]
+    x, s, t = np.array([0.3, -3, 6, 12]), np.array([0.2, 1, 1, 9]), np.array([0.001, 4, 0.3, 9])
+    law = predictive(x, fixed(Prior(0.8, slab)), past_variance=s, future_variance=t)
+    theta = np.append(0, THETA)[:, None]
+    joint = np.append(0.8, density / 1000)[:, None] * stats.norm.pdf(x, theta, np.sqrt(s))
+    posterior, future = joint / joint.sum(axis=0), stats.norm(theta, np.sqrt(t))
+    assert law.log_likelihood == pytest.approx(np.log(joint.sum(axis=0)).sum(), abs=1e-6)
+    np.testing.assert_allclose(law.mean, np.sum(posterior * theta, axis=0), atol=1e-6)
+    np.testing.assert_allclose(law.non_zero, 1 - posterior[0], atol=1e-6)
+    expected = np.log(np.sum(posterior * future.pdf(x / 2), axis=0))
+    np.testing.assert_allclose(law.log_density(x / 2), expected, atol=1e-5)
+    for level in (0.02, 0.6):
+        found = np.sum(posterior * future.cdf(law.quantile(level)), axis=0)
+        np.testing.assert_allclose(found, level, atol=1e-6)
+
+
+def test_modes_far_apart_are_both_found():
+    law = predictive([50.0, 0], fixed(Prior(0.5, Normals(0.5, 100))))
+    np.testing.assert_allclose(law.quantile([0.25, 0.75])[:, 0], [0, 100], atol=1e-6)
+
+
+@pytest.mark.parametrize("varying", [0, 1, 2])
+def test_a_long_vector_is_interpolated_to_the_same_values(varying):
+    rng, n = np.random.default_rng(0), [5000, 20_000, 120_000][varying]
+    s = np.exp(rng.uniform(-0.1, 0.1, n) * (varying > 0))
+    t = 0.5 * s * np.exp(rng.uniform(-0.1, 0.1, n) * (varying > 1))
+    x = np.append(300, rng.uniform(-1, 4, n - 1))
+    prior = Prior(0.9, Normals(0.1, 5))
+    law = predictive(x, fixed(prior), past_variance=s, future_variance=t)
+    x, s, t = (each[:100] for each in (x, s, t))
+    in_own_units = law.prior.scaled(1 / math.sqrt(np.median(s)))
+    short = predictive(x, fixed(in_own_units), past_variance=s, future_variance=t)
+    np.testing.assert_allclose(law.mean[:100], short.mean, atol=3e-6)
+    np.testing.assert_allclose(law.quantile(0.9)[:100], short.quantile(0.9), atol=3e-6)
+
+
+@pytest.mark.parametrize("method", list(predbench.Registry().methods("adaptive")))
+def test_units_do_not_matter(method):
+    rng = np.random.default_rng(3)
+    s, t = np.exp(rng.uniform(-1, 1, (2, 20)))
+    x = np.sqrt(s) * rng.standard_normal(20) + 4 * (np.arange(20) < 4)
+    one = predictive(x, method, past_variance=s, future_variance=t)
+    unit = 3e-40
+    other = predictive(unit * x, method, past_variance=unit**2 * s, future_variance=unit**2 * t)
+    np.testing.assert_allclose(other.mean / unit, one.mean, atol=1e-6)
+    np.testing.assert_allclose(other.quantile(0.1) / unit, one.quantile(0.1), atol=1e-6)
+    np.testing.assert_allclose(other.log_density(0) + math.log(unit), one.log_density(0), atol=1e-6)
+    if other.prior:
+        expected = other.prior.log_marginal(unit * x, unit**2 * s).sum()
+        assert other.log_likelihood == pytest.approx(expected)
+        assert other.log_likelihood + 20 * math.log(unit) == pytest.approx(one.log_likelihood)
+
+
+@pytest.mark.parametrize("n", [5, 1500])
+def test_a_density_with_unequal_variances(n):
+    """With many distinct ratios, they are rounded to within 0.1%."""
+    rng = np.random.default_rng(4)
+    s, t = np.exp(rng.uniform(-1, 1, (2, n)))
+    x = np.linspace(-9, 9, n)
+    law = predictive(x, "plugin", eta=0.01, past_variance=s, future_variance=t)
+    large = np.abs(x) > np.sqrt(2 * s * math.log(100))
+    np.testing.assert_allclose(law.mean, x * large)
+    widths = law.quantile(stats.norm.cdf(1)) - law.mean
+    np.testing.assert_allclose(widths, np.sqrt(t + s * large), rtol=1e-9 if n == 5 else 5.1e-4)
+    assert law.prior is None
+    assert np.isnan(law.non_zero).all()
+
+
+def test_the_thresholded_rule_matches_its_own_density():
+    density = prde("plain")(
+        lambda eta, r: lambda y, x: predbench.find_method("prde", "thresholded")(eta, r)[0](y, x)
+    )
+    given = {"eta": 0.01, "past_variance": [1, 2, 4, 3, 1], "future_variance": 0.3}
+    quick, plain = predictive(X, "thresholded", **given), predictive(X, density, **given)
+    np.testing.assert_allclose(quick.mean, plain.mean, atol=1e-7)
+    np.testing.assert_allclose(quick.quantile(0.8), plain.quantile(0.8), atol=1e-7)
+    np.testing.assert_allclose(quick.log_density(X + 1), plain.log_density(X + 1))
+
+
+def test_shapes():
+    law = predictive(X.reshape(5, 1), past_variance=np.arange(1, 6).reshape(5, 1))
+    y = np.array([0.0, 1.0, 2.0])
+    expected = np.hstack([law.log_density(each) for each in y])
+    np.testing.assert_allclose(law.log_density(y), expected)
+    assert law.quantile([[0.1, 0.9]]).shape == (1, 2, 5, 1)
+    single = predictive(2.0, eta=0.1)
+    assert isinstance(single.mean, float)
+    assert single.log_density(y).shape == (3,)
+    for method in ("clustered", "plugin", "uniform"):
+        empty = predictive([], method, eta=0.1)
+        assert empty.mean.shape == empty.quantile(0.5).shape == empty.log_density(0).shape == (0,)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"x": [1, np.nan, 2]}, r"x\[1\]: should be a number.*got nan"),
+        ({"x": np.ma.array([1, 2, 3], mask=[0, 0, 1])}, r"x\[2\]: should be a number"),
+        ({"x": ["a", "b"]}, "x: should be numbers"),
+        ({"x": []}, "takes 2 values or more, got 0"),
+        ({"x": [3.0]}, "got 1; with fewer, give eta"),
+        ({"past_variance": [1, 0, 1]}, r"past_variance\[1\]: should be a positive number, got 0"),
+        ({"future_variance": 0}, "future_variance: should be a positive number"),
+        ({"future_variance": [1, 1, 1e-9]}, r"future_variance\[2\].*got 1e-09 times"),
+        ({"past_variance": [1, 2]}, r"shape of x, \(3,\), not \(2,\)"),
+        ({"method": "npmle", "eta": 0.1}, "npmle learns its prior"),
+        ({"method": "npmel"}, "did you mean 'npmle'"),
+        ({"method": "laplace", "floor": 2}, "floor: should be less than"),
+        ({"method": "plugin", "future_variance": 1e4}, "plugin needs r from"),
+    ],
+)
+def test_bad_arguments(arguments, message):
+    with pytest.raises(predbench.InputError, match=message):
+        predictive(**{"x": [0, 1, 5]} | arguments)

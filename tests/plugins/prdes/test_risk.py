@@ -6,13 +6,24 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy import integrate, stats
+from scipy import integrate, special, stats
 
 import predbench
 import slow_risk
-from predbench_prdes import Atoms, Density, Prior, Setting, log_density, lower_bound, prde, risk
+from predbench_prdes import (
+    Atoms,
+    Density,
+    Normals,
+    Prior,
+    Setting,
+    log_density,
+    lower_bound,
+    prde,
+    risk,
+)
 from predbench_prdes.integration.outputs import as_rule
 from predbench_prdes.metrics import Fit, bayes_risk, l0_risk
+from predbench_prdes.minimax import levelling
 from predbench_prdes.processes import sparse_means
 
 # Computed independently from the marginals' formula, and checked by direct integration.
@@ -312,3 +323,50 @@ def test_shapes_and_bad_arguments():
     ):
         with pytest.raises(predbench.InputError):
             risk(**{"method": "clustered", "theta": 1, "eta": 0.1, "r": 1} | arguments)
+
+
+@given(etas, ratios, st.just(0.0) | st.floats(1e-6, 12))
+@settings(max_examples=10)
+def test_the_thresholded_shortcut_against_its_density(eta, r, theta):
+    density = predbench.find_method("prde", "thresholded")(eta, r)
+    plain = Density(lambda y, x: density.log_density(y, x), density.jumps)
+    expected = risk(rule(plain), theta, eta, r)
+    assert risk("thresholded", theta, eta, r) == pytest.approx(expected, rel=1e-7, abs=0)
+
+
+@pytest.mark.parametrize(("period", "decay"), [(0, 0), (2.5, 3.0)])
+@pytest.mark.parametrize("s", [1.0, 1e-3])
+def test_many_atoms_against_the_plain_sum(period, decay, s):
+    rng = np.random.default_rng(0)
+    atoms = Atoms(rng.uniform(0, 3, 200), rng.uniform(-300, -6, 200), period, decay)
+    x = rng.uniform(0, 30, 400)
+    positions, log_masses = atoms.listed(60)
+    terms = np.tile(log_masses, 2) + stats.norm.logpdf(
+        x[:, None], np.append(positions, -positions), math.sqrt(s)
+    )
+    np.testing.assert_allclose(atoms.log_marginal(x, s), special.logsumexp(terms, axis=1), 1e-12)
+
+
+def test_the_banded_newton_step_against_the_whole_system(monkeypatch):
+    quick = lower_bound(1e-6, 0.0015)
+    monkeypatch.setattr(levelling, "MAX_DENSE", 10_000)
+    monkeypatch.setattr(levelling, "_solve_banded", None)
+    assert quick == pytest.approx(lower_bound(1e-6, 0.0015), rel=1e-10)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("eta", "r"), [(1e-300, 0.02), (1e-300, 1000), (1e-10, 0.001)])
+def test_at_the_limits_the_bounds_still_nearly_meet(eta, r):
+    best, thresholded = fit("least-favourable", eta, r), fit("thresholded", eta, r)
+    bound = lower_bound(eta, r)
+    assert bound <= l0_risk(best, best.problem).value < 1.003 * bound
+    assert bound < l0_risk(thresholded, best.problem).value < 4 * bound
+
+
+@pytest.mark.slow
+def test_an_asymmetric_prior_is_searched_on_both_sides():
+    prior = Prior(0.99, Normals(0.01, 2, 1))
+    found = fit(rule(prior), 0.01, 1, theta_max_lambda_f=3)
+    theta = -found.peak.theta  # on the side without the slab
+    expected = slow_risk.nested_risk(lambda y, x: prior.log_predictive(y, x, 1.0), theta, 1)
+    assert found.peak.risk == pytest.approx(expected, rel=1e-7)

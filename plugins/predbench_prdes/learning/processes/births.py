@@ -40,7 +40,7 @@ def _days(table: pd.DataFrame, state: str) -> pd.DataFrame:
     counts = rows.births.groupby(pd.to_datetime(rows.date)).max()
     dates = pd.DatetimeIndex(counts.index)
     monthly = counts.groupby([dates.year, dates.month]).transform("mean")
-    weekly = (counts / monthly).groupby([dates.year, dates.weekday]).transform("mean")
+    weekly = (counts / monthly).groupby([dates.year, dates.day_of_week]).transform("mean")
     expected = monthly * weekly
     columns = {"value": counts / expected - 1, "variance": 1 / expected, "year": dates.year}
     return pd.DataFrame(columns)

@@ -1,0 +1,95 @@
+"""The adaptive methods' fits, against R's packages and against unbinned fits."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import predbench
+from predbench_prdes import Vector, predictive
+from predbench_prdes.learning.fitting import binning
+
+# From R's EbayesThresh, ebnm, ashr and mixsqp, and from a plain implementation without binning or
+# tables. Each fit names its source, and the file states the tolerances.
+REFERENCE = json.loads((Path(__file__).parent / "data/adaptive_fits.json").read_text("utf-8"))
+FITS = [
+    pytest.param(vector, fit, id=f"{name}-{fit['method']}-{number}")
+    for name, vector in REFERENCE["vectors"].items()
+    for number, fit in enumerate(vector["fits"])
+    if fit.get("to_match", {}) is not None or fit["method"] == "npmle-raw"  # else not comparable
+]
+FITTED = [
+    "laplace",
+    "laplace-scale",
+    "point-normal",
+    "normal",
+    "horseshoe",
+    "ash",
+    "npmle-raw",
+    "npmle",
+]
+PARAMETERS = {
+    "weight": lambda slab: slab.mass,
+    "rate": lambda slab: slab.rate,
+    "tau": lambda slab: slab.tau,
+    "sd": lambda slab: np.sqrt(slab.variances.item()),
+    "mean": lambda slab: slab.means.item(),
+}
+
+
+@pytest.mark.parametrize(("vector", "fit"), FITS)
+def test_reference_fits(vector, fit):
+    x, s = np.array(vector["x"]), np.array(vector["variance"])
+    t, options = vector["r"] * s, fit.get("to_match", {})
+    law = predictive(x, fit["method"], past_variance=s, future_variance=t, **(options or {}))
+    if options is None:  # R used a coarser grid
+        assert law.log_likelihood >= fit["log_likelihood"]
+        return
+    assert law.log_likelihood == pytest.approx(fit["log_likelihood"], abs=1e-4)
+    np.testing.assert_allclose(law.mean[:12], fit["posterior_mean"], atol=1e-4, rtol=0)
+    for name in PARAMETERS.keys() & fit.keys():
+        assert PARAMETERS[name](law.prior.slabs[0]) == pytest.approx(fit[name], abs=1e-4)
+    if "kl_loss" in fit:
+        found = law.log_density(np.append(vector["y"], x[12:]))[:12]
+        np.testing.assert_allclose(found, fit["log_predictive"], atol=1e-3, rtol=0)
+        data = Vector(x, s, t, vector["theta"])
+        laws = predbench.Registry().tasks["adaptive"].accept(law.prior, data, None)
+        np.testing.assert_allclose(laws.kl_losses(data.theta)[:12], fit["kl_loss"], atol=1e-3)
+
+
+@pytest.mark.parametrize("method", FITTED)
+@pytest.mark.parametrize(("spread", "outlier"), [(0, 0), (0, 1e5), (1.5, 0)])
+def test_binning_moves_no_mean_by_a_thousandth(method, spread, outlier, monkeypatch):
+    rng = np.random.default_rng(0)
+    s = np.exp(rng.uniform(-spread, spread, 3000)).round(1)
+    x = np.sqrt(s) * rng.standard_normal(3000)
+    x[:200] += 4 * rng.standard_normal(200)
+    x[0] += outlier
+    assert len(binning.binned(x, s).x) < 0.9 * len(x)
+    quick = predictive(x, method, past_variance=s)
+    monkeypatch.setattr(binning, "SHORT", len(x))
+    exact = predictive(x, method, past_variance=s)
+    assert np.max(np.abs(quick.mean - exact.mean) / np.sqrt(s)) < 1e-3
+
+
+@pytest.mark.parametrize("method", ["npmle", "npmle-raw", "laplace-scale", "ash", "horseshoe"])
+@pytest.mark.parametrize(
+    "theta",
+    [np.linspace(-1e6, 1e6, 50), np.append(np.zeros(99), 5e6), np.linspace(9e3, 1e4, 2000)],
+    ids=["spread", "an outlier", "far from zero"],
+)
+def test_means_far_apart_are_left_near_their_values(method, theta):
+    x = theta + np.random.default_rng(1).standard_normal(len(theta))
+    assert np.abs(predictive(x, method).mean - theta).max() < 6
+
+
+def test_a_prde_is_told_the_weight_of_laplace_up_to_a_half():
+    x = np.random.default_rng(2).standard_normal(200)
+    for signals in (10, 190):
+        x[:signals] += 5
+        eta = min(1 - predictive(x, "laplace").prior.spike, 0.5)
+        assert (eta == 0.5) == (signals == 190)
+        expected = predictive(x, "clustered", eta=eta, size=3).mean
+        for name in ("clustered", "clustered-eb"):
+            np.testing.assert_allclose(predictive(x, name, size=3).mean, expected, atol=1e-9)
