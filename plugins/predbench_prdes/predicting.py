@@ -13,7 +13,7 @@ import predbench
 from predbench import InputError, Method, Sheet
 
 from .api import DEFAULT_ADAPTIVE, DEFAULT_TOLD, predictive
-from .learning.columns import by_line, standard_errors
+from .learning.columns import Columns, column_names
 from .prediction.predictive import Predictive
 
 SE_DIGITS = 3  # a table shows each row down to this digit of its standard error
@@ -45,36 +45,36 @@ def predict_table(request: Request) -> str:
     method = _method(request)
     sheet = _read(request)
     future_name = request.future_se or request.se
-    x = sheet.numbers(request.value)
-    se = standard_errors(sheet, request.se)
-    future_se = standard_errors(sheet, future_name)
+    columns = Columns(sheet)
+    x = columns.values(request.value)
+    se = columns.standard_errors(request.se)
+    future_se = columns.standard_errors(future_name)
     labels = {name: sheet.labels(name) for name in request.labels}
-    complete = sheet.complete_rows({request.value: x, request.se: se, future_name: future_se})
-    rows = np.flatnonzero(complete)
+    rows = columns.complete_rows()
     if len(rows) == 1 and request.eta is None:
         raise sheet.error(rows[0], "a prior cannot be learnt from this one row alone; give --eta")
 
     x, se, future_se = (each[rows] for each in (x, se, future_se))
     names = {"x": request.value, "past_variance": request.se, "future_variance": future_name}
-    with by_line(sheet, rows, names):
+    with columns.by_line(rows, names):
         law, numbers = _predicted(request, method, x, se, future_se)
     if request.plot:
         from .shrinkage_figure import save_shrinkage
 
         save_shrinkage(request.plot, law, x, se, request.value)
 
-    texts = {sheet.unit: sheet.lines[rows].tolist()}
+    texts = {"line": sheet.lines[rows].tolist()}
     for name, column in labels.items():
         own_name = f"{name} (label)" if name in texts or name in numbers else name
-        texts[own_name] = [_label_text(each) for each in column[rows]]
+        texts[own_name] = [each if isinstance(each, str) else "" for each in column[rows]]
     notes = [*_about(law, request.level), *sheet.notes]
     if request.style == "table":
         title = f"{request.value} in {sheet.source}: {len(rows):,} rows, by {method.label}"
         return _table(title, texts, numbers, notes)
     for note in sheet.notes:
         predbench.log.info("%s", note)
-    columns = texts | {name: values.tolist() for name, values in numbers.items()}
-    records = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    output = texts | {name: values.tolist() for name, values in numbers.items()}
+    records = [dict(zip(output, row, strict=True)) for row in zip(*output.values(), strict=True)]
     return predbench.to_csv(records) if request.style == "csv" else predbench.to_json(records)
 
 
@@ -83,18 +83,18 @@ def _method(request: Request) -> Method:
     adaptive = registry.methods("adaptive")
     prdes = registry.methods("prde")
     if request.eta is None:
-        name, usual, other = request.method or DEFAULT_ADAPTIVE, adaptive, prdes
-    else:
-        name, usual, other = request.method or DEFAULT_TOLD, prdes, adaptive
-    return (usual.get(name) or other.get(name) or usual[name]).using()
+        name = request.method or DEFAULT_ADAPTIVE
+        return (adaptive.get(name) or prdes.get(name) or adaptive[name]).using()
+    name = request.method or DEFAULT_TOLD
+    return (prdes.get(name) or adaptive.get(name) or prdes[name]).using()
 
 
 def _read(request: Request) -> Sheet:
-    wanted = [request.value, request.se, request.future_se or request.se, *request.labels]
+    quantities = [request.value, *column_names([request.se, request.future_se or request.se])]
     try:
-        return predbench.read_table(
+        sheet = predbench.read_table(
             request.file,
-            wanted,
+            [*quantities, *request.labels],
             sheet=request.sheet,
             decimal=request.decimal,
             encoding=request.encoding,
@@ -102,6 +102,8 @@ def _read(request: Request) -> Sheet:
         )
     except predbench.Skip as reason:
         raise InputError(f"{request.file}: no such file, and {reason}") from None
+    sheet.expect_numbers(quantities)
+    return sheet
 
 
 def _predicted(
@@ -110,9 +112,9 @@ def _predicted(
     """The laws, and the output's columns of numbers."""
     tail = (1 - request.level) / 2
     try:
-        with np.errstate(over="ignore"):
-            variances = {"past_variance": se**2, "future_variance": future_se**2}
-        law = predictive(x, method, eta=request.eta, **variances)
+        law = predictive(
+            x, method, eta=request.eta, past_variance=se**2, future_variance=future_se**2
+        )
         low, high = law.quantile([tail, 1 - tail])
         numbers = {"mean": law.mean, "low": low, "high": high, "non_zero": law.non_zero}
     except InputError:
@@ -121,12 +123,6 @@ def _predicted(
         kind = "" if isinstance(error, predbench.MethodError) else f"{type(error).__name__}: "
         raise click.ClickException(f"{method.label} failed: {kind}{error}") from None
     return law, {"value": x, "se": se, **numbers}
-
-
-def _label_text(label: object) -> str:
-    if isinstance(label, float):
-        return "" if math.isnan(label) else repr(float(label)).removesuffix(".0")
-    return str(label)
 
 
 def _about(law: Predictive, level: float) -> list[str]:

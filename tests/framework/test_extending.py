@@ -36,7 +36,12 @@ def commit_all(folder):
 
 
 @pytest.mark.parametrize(
-    ("task", "scenario", "rival"), [("selector", "wide", "mle"), ("prde", "sparse-minimax", "sus")]
+    ("task", "scenario", "rival"),
+    [
+        ("selector", "wide", "mle"),
+        ("prde", "sparse-minimax", "sus"),
+        ("adaptive", "adaptive-spread", "uniform"),
+    ],
 )
 def test_a_new_package_works_unedited(cli, task, scenario, rival):
     cli("new", task, "my-idea")
@@ -56,7 +61,9 @@ def test_a_new_package_works_unedited(cli, task, scenario, rival):
     assert "already" in cli("new", task, "my-idea", code=2).stderr
 
 
-@pytest.mark.parametrize(("task", "method"), [("selector", "mle"), ("prde", "uniform")])
+@pytest.mark.parametrize(
+    ("task", "method"), [("selector", "mle"), ("prde", "uniform"), ("adaptive", "laplace")]
+)
 def test_a_new_scenario_runs_also_with_its_comments_taken_up(cli, task, method):
     cli("new", "scenario", "mine", "--task", task)
     assert predbench.run("mine.toml", methods=method).ok

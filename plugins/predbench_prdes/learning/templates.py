@@ -37,7 +37,7 @@ replications = 50
 metrics = ["kl_risk", "squared_error"]  # the first ranks; see `predbench list metrics`
 
 # Left out, every adaptive method competes, and every prde as NAME-eb. A list can also give options:
-# methods = ["npmle", "clustered-eb", { name = "laplace", label = "a = 1", options = { rate = 1 } }]
+# methods = ["clustered-eb", { name = "laplace", label = "a = 1", options = { rate = 1 } }]
 
 [data]
 process = "means"  # for your own file, "past-future", with the metric log_loss

@@ -19,7 +19,11 @@ FEWEST_AT_BATS = 11  # in both seasons; with fewer, the transformed average is f
 
 def baseball() -> Pairs:
     """Each season's batting averages, to predict the next's."""
-    stints = predbench.read_table(DATASET, []).frame
+    import pandas as pd
+
+    sheet = predbench.read_table(DATASET, ["year", "h", "ab"])
+    stints = pd.DataFrame({name: sheet.numbers(name) for name in ("year", "h", "ab")})
+    stints["id"] = sheet.labels("id").codes
     seasons = stints.groupby(["year", "id"])[["h", "ab"]].sum()
     seasons = seasons[seasons.ab >= FEWEST_AT_BATS]
     seasons = seasons.assign(

@@ -24,7 +24,11 @@ FUTURE_STATE = "MN"
 
 def births() -> Pairs:
     """Washington's daily births, to predict Minnesota's."""
-    table = predbench.read_table(DATASET, []).frame
+    import pandas as pd
+
+    sheet = predbench.read_table(DATASET, ["births"])
+    table = pd.DataFrame({name: sheet.labels(name) for name in ("state", "date")})
+    table["births"] = sheet.numbers("births")
     past = _days(table, PAST_STATE)
     future = _days(table, FUTURE_STATE).loc[past.index]
     vector = Vector(past.value, past.variance, future.variance, y=future.value.to_numpy())
@@ -37,7 +41,7 @@ def _days(table: pd.DataFrame, state: str) -> pd.DataFrame:
 
     rows = table[table.state == state]
     # Impossible dates, such as 31 April, appear as repeats of a real date, with few births.
-    counts = rows.births.groupby(pd.to_datetime(rows.date)).max()
+    counts = rows.births.groupby(pd.to_datetime(rows.date.astype(str))).max()
     dates = pd.DatetimeIndex(counts.index)
     monthly = counts.groupby([dates.year, dates.month]).transform("mean")
     weekly = (counts / monthly).groupby([dates.year, dates.day_of_week]).transform("mean")

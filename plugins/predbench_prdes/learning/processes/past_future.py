@@ -13,7 +13,7 @@ from predbench import InputError
 
 from ...arrays import equal_groups
 from ...prediction.observed import require_near
-from ..columns import by_line, standard_errors
+from ..columns import Columns, column_names
 from ..vector import Vector
 from .pairs import MAX_GROUPS, Pairs, fitted_whole
 
@@ -43,46 +43,44 @@ def past_future(
         dataset: or the name of an R dataset.
         group: A column whose groups are independent. Left out, the rows are.
         fit: Whether a prior is fitted to the `whole` table, or to each group `apart`.
-        sheet: As for `predbench.read_table`, like
-        decimal: this,
-        encoding: this
-        all_rows: and this.
+        sheet: The workbook's sheet, if several have these columns.
+        decimal: The decimal mark, if the file leaves it open.
+        encoding: That of text that is not Unicode or Western.
+        all_rows: Whether to keep rows that look like totals.
     """
     source = file or dataset
     if not source or (file and dataset):
         raise InputError("file: give either a file or the name of an R dataset in `dataset`")
     if fit == "apart" and not group:
         raise InputError("fit: 'apart' needs a column in `group`")
-    wanted = [each for each in (past, future, past_se, future_se, group) if isinstance(each, str)]
+    quantities = [past, future, *column_names([past_se, future_se])]
+    wanted = [*quantities, group] if group else quantities
     table = predbench.read_table(
         source, wanted, sheet=sheet, decimal=decimal, encoding=encoding, all_rows=all_rows
     )
-    x = table.numbers(past)
-    y = table.numbers(future)
-    x_se = standard_errors(table, past_se)
-    y_se = standard_errors(table, future_se)
-    columns = {past: x, future: y, str(past_se): x_se, str(future_se): y_se}
-    groups = np.arange(len(table))
-    if group:
-        labels = table.labels(group)
-        groups = labels.codes
-        columns[group] = np.where(groups < 0, np.nan, columns.get(group, 0))
-    rows = np.flatnonzero(table.complete_rows(columns))
+    table.expect_numbers(quantities)
+    columns = Columns(table)
+    x = columns.values(past)
+    y = columns.values(future)
+    x_se = columns.standard_errors(past_se)
+    y_se = columns.standard_errors(future_se)
+    groups = columns.groups(group) if group else np.arange(len(table))
+    rows = columns.complete_rows()
     names = {"x": past, "y": future, "past_variance": past_se, "future_variance": future_se}
 
     def vector(rows: ndarray) -> Vector:
         if len(rows) < 2:
             raise table.error(rows[0], "a prior cannot be learnt from this one row alone")
-        with by_line(table, rows, names):
+        with columns.by_line(rows, names):
             require_near(y[rows] / y_se[rows], "y")
             return Vector(x[rows], x_se[rows] ** 2, y_se[rows] ** 2, y=y[rows])
 
     if fit == "apart":
         vectors = [vector(rows[members]) for members in equal_groups(groups[rows])]
-        how = f"in {len(vectors):,} groups by {group}, each fitted apart and counted equally."
+        how = f"in {len(vectors):,} groups by {group}, each fitted apart and counted equally"
     else:
         vectors = fitted_whole(vector(rows), groups[rows])
-        how = f"fitted whole. Standard errors are over {f'groups by {group}' if group else 'rows'}"
-        joined = len(np.unique(groups[rows])) > MAX_GROUPS
-        how += f", joined at random into {MAX_GROUPS} sets." if joined else "."
-    return Pairs(vectors, " ".join([f"{len(rows):,} rows, {how}", *table.notes]))
+        how = f"fitted whole. Standard errors are over {group or 'rows'}"
+        if len(np.unique(groups[rows])) > MAX_GROUPS:
+            how += f", joined at random into {MAX_GROUPS} sets"
+    return Pairs(vectors, " ".join([f"{len(rows):,} rows, {how}.", *table.notes]))
