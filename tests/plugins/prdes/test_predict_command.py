@@ -39,7 +39,7 @@ def test_the_columns_are_those_of_predictive():
     assert found.gene.tolist() == ["'=A1", "b", "c", "e", "f"]
     expected = [X, SE, law.mean, *law.quantile([0.1, 0.9]), law.non_zero]
     np.testing.assert_allclose(found.iloc[:, 2:].T, expected, atol=1e-12)
-    assert "missing effect: 1" in done.stderr
+    assert "missing effect: line 5" in done.stderr
 
 
 def test_a_told_prde_and_a_plugins_method():
