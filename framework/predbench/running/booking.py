@@ -198,7 +198,8 @@ class Booking:
             return ""
         words = causes(old.context.task, new.context.task, "the task")
         if words != ["predbench"]:
-            words += [key for key, x in new.context.data.items() if old.context.data.get(key) != x]
+            # A data file comes before the source that was built from it, and explains its change.
+            words += [k for k, x in new.context.data.items() if old.context.data.get(k) != x][:1]
             words += causes(old.context.process, new.context.process, "the process")
             words += causes(old.method, new.method, DEFINITION)
             words += [DEFINITION] if old.options != new.options else []
