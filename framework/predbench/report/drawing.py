@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import re
 import threading
@@ -13,7 +14,7 @@ from dataclasses import replace
 from importlib import metadata
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 
@@ -28,14 +29,9 @@ from ..store import shards
 from ..store.folder import RunFolder
 from ..store.reading import read_shown
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
 FOLDER = "figures"
 INDEX = "index.json"
 ENDINGS = ("png", "pdf", "webp")  # the last is the small copy that the page holds
-DOTS_AN_INCH = 110
-COLOURS = 128  # of that copy: enough for smooth edges, at half the size
 FOR_A_WORKER = 2  # scenarios, to repay its start
 
 
@@ -119,11 +115,12 @@ def _draw_each(
     from ..running.processes import ONE_THREAD
 
     size = min(jobs or cpu_count(), len(orders) // FOR_A_WORKER)
-    with ProcessPoolExecutor(size, env=ONE_THREAD, initializer=_follow_parent) as pool:
+    with ProcessPoolExecutor(size, env=ONE_THREAD, initializer=_start_worker) as pool:
         return list(pool.map(_draw, orders))
 
 
-def _follow_parent() -> None:
+def _start_worker() -> None:
+    gc.set_threshold(50_000)  # figures make many objects, and little garbage
     parent = os.getppid()
 
     def watch() -> None:
@@ -141,40 +138,28 @@ def in_rank_order(scenario: ScenarioResult) -> ScenarioResult:
 
 def _draw(order: _Order) -> tuple[list[Drawn], str]:
     """The figures that were drawn, and what stopped the rest, if anything did."""
+    from matplotlib import rc_context
+
     from ..contracts.style import Style
     from .figures import common_figures
+    from .saving import fonts, save
 
     scenario = in_rank_order(read_shown(order.store, order.name))
     style = Style(order.labels)
     drawn = []
-    with style.settings(), warnings.catch_warnings(action="ignore"):
+    with (
+        style.settings(),
+        rc_context({"font.family": fonts()}),
+        warnings.catch_warnings(action="ignore"),
+    ):
         try:
             own = order.task.figures(scenario, style) if order.task else ()
             for kind, caption, figure in chain(common_figures(scenario, style), own):
                 stem = _safe(f"{order.name}-{kind}")
-                _save(figure, order.store.path / FOLDER, stem)
+                save(figure, order.store.path / FOLDER, stem)
                 drawn.append(Drawn(stem, caption, kind))
         except OSError:
             raise
         except Exception as error:  # a plugin's figure must not cost the report
             return drawn, one_line(error)
     return drawn, ""
-
-
-def _save(figure: Figure, folder: Path, stem: str) -> None:
-    """`savefig` would lay the figure out, and draw it twice, for each format."""
-    from matplotlib.backends.backend_agg import FigureCanvasAgg
-    from PIL import Image
-
-    figure.set_dpi(DOTS_AN_INCH)
-    canvas = FigureCanvasAgg(figure)
-    if engine := figure.get_layout_engine():
-        engine.execute(figure)
-    figure.set_layout_engine(None)
-    canvas.draw()
-    image = Image.frombuffer("RGBA", canvas.get_width_height(), bytes(canvas.buffer_rgba()))
-    image = image.convert("RGB")
-    image.save(folder / f"{stem}.png", compress_level=3)
-    small = image.quantize(COLOURS, Image.Quantize.FASTOCTREE)
-    small.save(folder / f"{stem}.webp", lossless=True, method=2, quality=30)
-    figure.savefig(folder / f"{stem}.pdf", metadata={"CreationDate": None})

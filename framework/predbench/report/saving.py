@@ -1,0 +1,64 @@
+"""Save a figure in each of its formats, drawing it only once."""
+
+from __future__ import annotations
+
+import atexit
+import io
+import tempfile
+from functools import cache
+from pathlib import Path
+
+import pypdfium2
+from fontTools import subset
+from matplotlib import font_manager
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from PIL import Image
+
+DOTS_AN_INCH = 110
+POINTS_AN_INCH = 72
+COLOURS = 128  # of the page's copy: enough for smooth edges, at half the size
+FONT = "DejaVu Sans"
+USUAL_CHARACTERS = [*range(0x20, 0x100), *range(0x391, 0x3CA), *map(ord, "–−→↑∞√≤≥₀₁₂")]
+
+
+def save(figure: Figure, folder: Path, stem: str) -> None:
+    """As PDF; as PNG, from that; and as a small WebP, for the page."""
+    FigureCanvasAgg(figure)  # measures the text
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+    figure.set_layout_engine(None)  # or `savefig` would lay it out again, and draw it twice
+    document = io.BytesIO()
+    figure.savefig(document, format="pdf", metadata={"CreationDate": None})
+    (folder / f"{stem}.pdf").write_bytes(document.getvalue())
+    page = pypdfium2.PdfDocument(document.getvalue())[0]
+    image = page.render(scale=DOTS_AN_INCH / POINTS_AN_INCH).to_pil()
+    image.save(folder / f"{stem}.png", compress_level=2)
+    small = image.quantize(COLOURS, Image.Quantize.FASTOCTREE)
+    small.save(folder / f"{stem}.webp", lossless=True, method=1, quality=30)
+
+
+@cache
+def fonts() -> list[str]:
+    """For `font.family`: the usual characters of Matplotlib's font, and then all of it.
+
+    A PDF holds the glyphs that it uses. Picking them from the whole font takes a quarter of a
+    figure's time, so that is done once.
+    """
+    font = subset.load_font(
+        font_manager.findfont(FONT), options := subset.Options(glyph_names=True)
+    )
+    options.drop_tables += ["GSUB", "GPOS", "GDEF", "MATH", "FFTM"]
+    options.legacy_kern = True
+    cutter = subset.Subsetter(options)
+    cutter.populate(unicodes=USUAL_CHARACTERS)
+    cutter.subset(font)
+    folder = tempfile.TemporaryDirectory()
+    atexit.register(folder.cleanup)
+    path = str(Path(folder.name) / "usual.ttf")
+    font.save(path)
+    name = f"{FONT}, usual characters"
+    font_manager.fontManager.ttflist.append(
+        font_manager.FontEntry(path, name=name, size="scalable")
+    )
+    return [name, FONT]
