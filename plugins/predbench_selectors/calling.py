@@ -26,6 +26,14 @@ def applies(method: predbench.Method, model: WorkingModel) -> bool:
     return any(each in (EVERY_MODEL, model.name, *model.groups) for each in asked)
 
 
+def require_applies(method: predbench.Method, model: WorkingModel) -> None:
+    if not applies(method, model):
+        asked = " or ".join(method.traits.get("models", ()))
+        raise predbench.InputError(
+            f"'{method.label}' is for {asked} models, not for '{model.name}'"
+        )
+
+
 def arguments(method: predbench.Method, fits: Fits) -> tuple[Fits] | tuple[ndarray, ndarray]:
     return (fits,) if method.traits.get("takes_fits") else (fits.X, fits.y)
 

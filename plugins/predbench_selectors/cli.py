@@ -10,7 +10,20 @@ from predbench import table_options
 @click.command("select")
 @click.argument("file")
 @click.option("--formula", required=True, help='As in R: "log(wage) ~ education + I(age^2)".')
-@click.option("--method", "methods", multiple=True, metavar="NAME", help="Default: every selector.")
+@click.option(
+    "--model",
+    metavar="NAME",
+    help="Such as logistic; see `predbench list models`.  [default: known-variance]",
+)
+@click.option("--method", "methods", multiple=True, metavar="NAME", help="Show only these.")
+@click.option(
+    "--option",
+    "options",
+    multiple=True,
+    metavar="KEY=VALUE",
+    help="Of the model, or else of the selectors. NAME.KEY=VALUE reaches only one.",
+)
+@click.option("--coefficients", is_flag=True, help="Show every selector's coefficients.")
 @click.option(
     "--format",
     "style",
@@ -25,7 +38,7 @@ from predbench import table_options
     default=0.95,
     show_default=True,
     type=click.FloatRange(0, 1, min_open=True, max_open=True),
-    help="Of the credible intervals.",
+    help="Of the credible intervals, and of the selectors that calibrate them.",
 )
 @click.option("--seed", default=0, show_default=True, type=click.IntRange(0), help="For shuffling.")
 @click.option(
@@ -43,8 +56,8 @@ def select_command(ctx: click.Context, **arguments: Any) -> None:
 
     FILE is CSV or other delimited text, a workbook, Parquet, or the name of an R dataset.
     """
-    from .advice import advise
+    from .select_command import Request, answer
 
-    text, ok = advise(**arguments)
+    text, ok = answer(Request(**arguments))
     click.echo(text)
     ctx.exit(0 if ok else 1)

@@ -16,6 +16,7 @@ def selector(
     models: str | Sequence[str] | None = None,
     batched: bool = False,
     mean_field: bool = False,
+    for_intervals: bool = False,
     depends: Sequence[str | Path] = (),
 ) -> Callable[[Callable[..., object]], predbench.Method]:
     """Decorate `f(fits, rng, **options)` or `f(X, y, rng, **options)`; `rng` may be left out.
@@ -32,6 +33,8 @@ def selector(
         batched: Whether it takes X and y stacked over replications, and a list of generators.
         mean_field: Whether it is scored on the mean-field posterior, which only the Gaussian
             models have.
+        for_intervals: Whether its aim is coverage. `select` then widens a prior that is scaled
+            to the data, where that would bias the intervals.
         depends: Files, relative to its own, that other programs read for it.
     """
     if callable(name):
@@ -44,6 +47,7 @@ def selector(
         asked = models or (EVERY_MODEL if takes_fits else "gaussian")
         traits = {
             "mean_field": mean_field,
+            "for_intervals": for_intervals,
             "takes_fits": takes_fits,
             "models": (asked,) if isinstance(asked, str) else tuple(asked),
         }

@@ -51,6 +51,19 @@ def coverage(posterior: Posterior, sample: Sample) -> float:
     return float(posterior.distance(sample.beta) <= radius)
 
 
+def interval_coverage(posterior: Posterior, sample: Sample, name: str) -> float:
+    """Whether one coefficient's 95% credible interval holds its pseudo-true value."""
+    place = sample.place(name)
+    low, high = posterior.interval(LEVEL)[place]
+    return float(low <= sample.beta[place] <= high)
+
+
+def interval_length(posterior: Posterior, sample: Sample, name: str) -> float:
+    """The length of one coefficient's 95% credible interval."""
+    low, high = posterior.interval(LEVEL)[sample.place(name)]
+    return float(high - low)
+
+
 def coefficient_gap(posterior: Posterior, sample: Sample, name: str) -> float:
     """One coefficient's posterior mean less its pseudo-true or full-data value."""
     place = sample.place(name)
@@ -64,6 +77,8 @@ METRICS = [
     Metric("regret", "selector", regret),
     Metric("mse", "selector", mse),
     Metric("coverage", "selector", coverage, "target", target=LEVEL),
+    Metric("interval_coverage", "selector", interval_coverage, "target", LEVEL, indexed=True),
+    Metric("interval_length", "selector", interval_length, "descriptive", indexed=True),
     Metric("coefficient_gap", "selector", coefficient_gap, "descriptive", indexed=True),
     Metric("bvm_tv", "selector", asymptotics.bvm_tv),
     Metric("bvm_wasserstein", "selector", asymptotics.bvm_wasserstein),

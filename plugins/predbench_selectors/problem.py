@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import copy
+import math
 import sys
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, TypeGuard
@@ -13,6 +15,7 @@ import predbench
 from predbench import InputError
 
 from . import calling
+from .columns import AsGiven
 from .models.fits import Rows
 from .models.working import WorkingModel
 from .regression import Regression
@@ -25,6 +28,10 @@ if TYPE_CHECKING:
     from .data.design import Design
 
 LARGEST = 1e50  # so that sums of squares of products stay finite
+# A prior leaves intervals their coverage if it has at most this weight beside the data, and moves
+# the estimates by at most this many sds.
+MOST_PRIOR_WEIGHT = 0.1
+MOST_SHIFT = 0.25
 Seed = int | np.random.Generator | None
 ModelChoice = str | predbench.Model | Mapping[str, object] | None
 
@@ -61,12 +68,45 @@ class Problem(Regression):
 
     def output(self, method: predbench.Method, seed: Seed) -> object:
         """What the selector returns."""
-        model = self.scaling.model
-        if not calling.applies(method, model):
-            asked = " or ".join(method.traits.get("models", ()))
-            raise InputError(f"'{method.label}' is for {asked} models, and not for '{model.name}'")
+        calling.require_applies(method, self.scaling.model)
         rng = np.random.default_rng(seed) if method.random else None
         return method.apply_one(calling.arguments(method, self.fits), rng)
+
+    def unbiased_at(self, alpha: float) -> Problem:
+        """The same with a wider prior, if one that is scaled to the data would spoil coverage.
+
+        It does where columns are so collinear that their effects can exceed the response's sd.
+        """
+        if isinstance(self.scaling.columns, AsGiven) or not 0 < alpha < math.inf:
+            return self
+        if not self.fits.has_minimiser or not self.fits.spectrum.rank:
+            return self
+        information = self.fits.information()
+        sds = 1 / np.sqrt(alpha * information.d)  # without a prior, along the Hessian's axes
+        shift_in_sds = float(np.linalg.norm(sds * (self.fits.minimiser @ information.V)))
+        excess = max(sds.max(initial=0) ** 2 / MOST_PRIOR_WEIGHT, shift_in_sds / MOST_SHIFT)
+        if excess <= 1:
+            return self
+        factor = math.sqrt(excess)
+        wider = copy.copy(self)
+        wider._hold(self.fits.rows._replace(X=factor * self.fits.X), self.scaling.widened(factor))
+        return wider
+
+    def notes(self) -> list[str]:
+        """Sentences on what the data cannot tell."""
+        notes = []
+        is_free = np.count_nonzero(self.scaling.matrix(), axis=1).tolist()
+        if fixed := [name for name, free in zip(self.names, is_free, strict=True) if not free]:
+            notes.append(f"Fixed at 0, since other terms already hold them: {', '.join(fixed)}.")
+        if self.fits.spectrum.rank < self.fits.X.shape[1]:
+            notes.append(
+                "The data cannot tell all the coefficients apart; there, the prior decides."
+            )
+        return notes
+
+    def model_hints(self, how: str) -> list[str]:
+        """The model that suits the response, if that is no Gaussian one. `how` asks for it."""
+        return []
 
     def new_rows(self, X: object) -> tuple[ndarray, ndarray | None]:
         """The scaled design of new covariates, and their offset in the data's units."""

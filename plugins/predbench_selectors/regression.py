@@ -25,8 +25,11 @@ class Regression:
     """
 
     def __init__(self, data: Rows, scaling: Scaling) -> None:
+        self._hold(scaling.rows(data), scaling)
+
+    def _hold(self, scaled: Rows, scaling: Scaling) -> None:
         self.scaling = scaling
-        X, y, offset = scaling.rows(data)
+        X, y, offset = scaled
         if offset is not None:
             offset = _read_only(offset)
         self.fits = scaling.model.fits(Rows(_read_only(X), _read_only(y), offset), scaling.matrix)

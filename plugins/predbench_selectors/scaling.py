@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy import ndarray
@@ -30,6 +30,7 @@ class Scaling:
         noise_sd: The unit of y. It is 1 unless the model is one of location.
         centre: The prior mean of the intercept.
         noise_is_estimated: Whether `noise_sd` comes from the data.
+        widening: The factor by which `prior_sd` exceeds the usual one.
     """
 
     model: WorkingModel
@@ -38,6 +39,7 @@ class Scaling:
     noise_sd: float = 1.0
     centre: float = 0.0
     noise_is_estimated: bool = False
+    widening: float = 1.0
 
     @classmethod
     def given(
@@ -81,6 +83,9 @@ class Scaling:
             noise_sd = model.noise_sd(cls(model, columns, centre=centre).rows(data), centre)
             return cls(model, columns, prior_sd or noise_sd, noise_sd, centre, True)
         return cls(model, columns, prior_sd or 1.0, 1.0, centre)
+
+    def widened(self, factor: float) -> Scaling:
+        return replace(self, prior_sd=factor * self.prior_sd, widening=factor * self.widening)
 
     def design(self, X: ndarray) -> ndarray:
         return self.columns.design(X, self.prior_sd / self.noise_sd)

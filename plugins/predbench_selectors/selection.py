@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     import pandas as pd
     from scipy.stats.distributions import rv_frozen
 
+FOR_INTERVALS = "sandwich"
+
 
 class Selection(Posterior):
     """A selector's α, with the posterior at it in the data's own units.
@@ -34,6 +36,8 @@ class Selection(Posterior):
     def __init__(self, problem: Problem, method: predbench.Method, seed: Seed) -> None:
         output = problem.output(method, seed)
         alpha = calling.valid_alpha(calling.chosen(output, problem.fits))
+        if method.traits.get("for_intervals"):
+            problem = problem.unbiased_at(alpha)
         super().__init__(problem, alpha, calling.is_mean_field(method))
         self.method = method.label
         self.max_alpha: float = getattr(output, "max_alpha", math.inf)
@@ -102,7 +106,7 @@ class Selection(Posterior):
 def select(
     X: object,
     y: object = None,
-    method: str | predbench.Method = "bcv",
+    method: str | predbench.Method = FOR_INTERVALS,
     *,
     model: ModelChoice = None,
     formula: str | None = None,
@@ -117,7 +121,8 @@ def select(
     Args:
         X: An array of covariates with a row for each observation, or a data frame.
         y: The responses, or the name of their column. Leave it out with a `formula`.
-        method: A selector, or its name.
+        method: A selector, or its name. The default gives intervals that cover; for prediction,
+            take `bcv`.
         model: A model, its name, or a dict of its `kind` and its keys. By default,
             `known-variance`.
         formula: As in R, such as "log(y) ~ x + z".

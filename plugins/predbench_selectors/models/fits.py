@@ -114,7 +114,10 @@ class Fits(ABC):
         y: The responses, read-only.
         offset: A known part of each linear predictor, or None.
         n: The number of rows.
+        is_likelihood: Whether exp(−loss) is a law that the data is meant to follow.
     """
+
+    is_likelihood = True
 
     def __init__(self, rows: Rows, reported: Callable[[], ndarray] | None = None) -> None:
         self.rows = rows
@@ -157,6 +160,11 @@ class Fits(ABC):
     def max_alpha(self) -> float:
         """The largest α that a search may choose."""
         return math.inf
+
+    @property
+    def has_minimiser(self) -> bool:
+        """False if the total loss can be lowered for ever, as when binary data is separated."""
+        return True
 
     @property
     def minimiser(self) -> ndarray:

@@ -5,8 +5,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy import ndarray
 
-FULL_LEVERAGE = 1 - 1e-9  # a row above this is fitted exactly, whatever its response
-
 
 class Information(NamedTuple):
     """The Hessian of the total loss is H = Σ ℓ''ᵢxᵢxᵢ' = V diag(d) V', and row i's score is ℓ'ᵢxᵢ.
@@ -23,7 +21,7 @@ class Information(NamedTuple):
     V: ndarray
     whitened: ndarray
     slopes: ndarray
-    curvatures: ndarray | float
+    curvatures: ndarray
 
     @property
     def scores(self) -> ndarray:
@@ -38,9 +36,3 @@ class Information(NamedTuple):
     @property
     def leverages(self) -> ndarray:
         return self.curvatures * np.einsum("ji,ji->i", self.whitened, self.whitened)
-
-    def left_out_slopes(self) -> ndarray:
-        """|ℓ'ᵢ|/(1 − hᵢ), as in HC3. A row of leverage 1 gets the model's own √ℓ''ᵢ."""
-        leverages = self.leverages
-        inflated = np.abs(self.slopes) / (1 - np.minimum(leverages, FULL_LEVERAGE))
-        return np.where(leverages < FULL_LEVERAGE, inflated, np.sqrt(self.curvatures))

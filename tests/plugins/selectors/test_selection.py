@@ -11,6 +11,8 @@ from predbench import InputError
 from predbench_selectors import TemperedRegressor, criterion, select
 
 NAMES = sorted(set(predbench.Registry().methods("selector")) - {"safebayes-i-log"})
+# The α of `sandwich` is about the reported coefficients, some of which move with the origins.
+ORIGIN_FREE = sorted(set(NAMES) - {"sandwich"})
 WAGES = pd.read_csv(Path(__file__).parent / "data" / "wages.csv")
 FORMULA = "log(wage) ~ education + experience + I(experience^2) + region"
 RNG = np.random.default_rng(0)
@@ -18,13 +20,13 @@ X = RNG.standard_normal((50, 3))
 Y = 3 + X @ [1, -0.5, 0.1] + RNG.standard_normal(50)
 
 
-@pytest.mark.parametrize("method", NAMES)
+@pytest.mark.parametrize("method", ORIGIN_FREE)
 def test_alpha_ignores_units_and_origins_of_arrays(method):
     moved = select(X * [1e6, -1e-4, 3] + [5e7, 1, -2e4], 1e3 * Y - 7e5, method)
     assert moved.alpha == pytest.approx(select(X, Y, method).alpha, rel=1e-5)
 
 
-@pytest.mark.parametrize("method", NAMES)
+@pytest.mark.parametrize("method", ORIGIN_FREE)
 @pytest.mark.parametrize("formula", [FORMULA, "wage ~ I(experience^2) + education * experience"])
 def test_alpha_ignores_units_and_origins_under_powers_and_interactions(method, formula):
     moved = WAGES.assign(
@@ -34,6 +36,10 @@ def test_alpha_ignores_units_and_origins_under_powers_and_interactions(method, f
     )
     expected = select(WAGES, formula=formula, method=method).alpha
     assert select(moved, formula=formula, method=method).alpha == pytest.approx(expected, rel=1e-5)
+
+
+def test_the_default_ignores_units_and_the_origin_of_the_response():
+    assert select(X * [1e6, -1e-4, 3], 1e3 * Y - 7e5).alpha == pytest.approx(select(X, Y).alpha)
 
 
 def test_a_formula_whose_levels_span_the_intercept_ignores_the_origin():

@@ -1,0 +1,51 @@
+"""The largest α at which every credible interval is as wide as a robust confidence interval.
+
+With H the Hessian of the loss at its minimiser, coefficient j has the posterior variance Vⱼ/α,
+where V is the diagonal of H⁻¹. Its HC2 sandwich variance is Σⱼ = Σᵢ wᵢⱼ, where wᵢⱼ is the square
+of row i's influence on it, over 1 − hᵢ. By Satterthwaite's rule, that has νⱼ = 2Σⱼ²/Σᵢ wᵢⱼ²
+degrees of freedom, or n − p if that is less. So, with the normal and Student quantiles z and t,
+
+    α = minⱼ (z / t(νⱼ))² Vⱼ/Σⱼ.
+
+Under a likelihood, α is at most (z / t(n − p))², so that no interval is narrower than the usual.
+"""
+
+from typing import Annotated
+
+import numpy as np
+from annotated_types import Gt, Lt
+
+from ..decorator import selector
+from ..models.fits import Fits
+from ..quantiles import squared_radius, student_squared_radius
+
+FULL_LEVERAGE = 1 - 1e-9  # such a row has no residual, and counts with the model's own variance
+
+
+@selector("sandwich", for_intervals=True)
+def sandwich(fits: Fits, level: Annotated[float, Gt(0), Lt(1)] = 0.95) -> float:
+    """Credible intervals at least as wide as the robust confidence intervals.
+
+    Args:
+        level: Of the intervals.
+    """
+    information = fits.information()
+    freedom = fits.n - len(information.d)
+    if not freedom:
+        return 1.0
+    root = fits.reported @ information.root
+    root = root[root.any(axis=1)]
+    V = np.sum(root**2, axis=1)
+
+    influence = (root @ information.whitened) ** 2
+    h = information.leverages
+    has_residual = h < FULL_LEVERAGE
+    w = influence * (has_residual * information.slopes**2 / (1 - h * has_residual))
+    robust = w.sum(axis=1) + influence @ (~has_residual * information.curvatures)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        degrees = np.fmin(2 / np.sum((w / robust[:, None]) ** 2, axis=1), freedom)
+
+    needed = np.max(student_squared_radius(level, 1, degrees) * robust / V, initial=0)
+    if fits.is_likelihood or not needed:
+        needed = max(needed, squared_radius(level, 1, freedom))
+    return squared_radius(level, 1) / float(needed)

@@ -1,0 +1,128 @@
+"""The default of `select`, whose intervals must cover whether or not the model is right."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import predbench
+from predbench_selectors import Posterior, TemperedRegressor, metrics, select
+from predbench_selectors.processes.linear import Linear
+
+BETA = np.array([1, -0.5])
+REPLICATIONS = 1000
+
+
+def correct(rng, n):
+    X = rng.standard_normal((n, 2))
+    return X, X @ BETA + rng.standard_normal(n), BETA
+
+
+def growing_noise(rng, n):
+    X = rng.standard_normal((n, 2))
+    return X, X @ BETA + np.abs(X[:, 0]) * rng.standard_normal(n), BETA
+
+
+def heavy_tails(rng, n):
+    X = rng.standard_normal((n, 2))
+    return X, X @ BETA + rng.standard_t(3, n), BETA
+
+
+def collinear(rng, n, beta=BETA):
+    X = rng.multivariate_normal([0, 0], [[1, 0.99], [0.99, 1]], n)
+    return X, X @ beta + rng.standard_normal(n), beta
+
+
+def effects_that_cancel(rng, n):
+    """They are three times the response's sd, which the usual prior would not allow."""
+    return collinear(rng, n, np.array([3.0, -3]))
+
+
+def small_noisy_group(rng, n):
+    X = np.column_stack([np.arange(n) < 10, rng.standard_normal(n)])
+    return X, X @ BETA + (1 + 2 * X[:, 0]) * rng.standard_normal(n), BETA
+
+
+def missed_square(rng, n):
+    X, y, beta = correct(rng, n)
+    return X, y + X[:, 0] ** 2, beta
+
+
+def least_squares_width(X, y):
+    Z = np.column_stack([np.ones(len(y)), X])
+    variance = np.linalg.lstsq(Z, y)[1][0] / (len(y) - 3)
+    return 2 * stats.t.ppf(0.975, len(y) - 3) * np.sqrt(variance * np.diag(np.linalg.inv(Z.T @ Z)))
+
+
+DESIGNS = [(correct, 20), (correct, 2000)] + [
+    (design, 100)
+    for design in (
+        correct,
+        growing_noise,
+        heavy_tails,
+        collinear,
+        effects_that_cancel,
+        small_noisy_group,
+        missed_square,
+    )
+]
+
+
+@pytest.mark.parametrize("model", [None, pytest.param("unknown-variance", marks=pytest.mark.slow)])
+@pytest.mark.parametrize(("design", "n"), DESIGNS)
+def test_the_default_intervals_cover(design, n, model):
+    rng = np.random.default_rng(0)
+    covered = []
+    widths = []
+    for _ in range(REPLICATIONS):
+        X, y, beta = design(rng, n)
+        low, high = select(X, y, model=model).interval()[1:].T
+        covered.append((low <= beta) & (beta <= high))
+        widths.append((high - low) / least_squares_width(X, y)[1:])
+    assert np.mean(covered, axis=0).min() >= 0.92
+    assert np.min(widths) > 0.5
+    if design is correct and model is None:
+        assert np.median(widths, axis=0).max() <= 1.2
+
+
+def test_sandwich_is_its_formula():
+    X, y, _ = growing_noise(np.random.default_rng(1), 40)
+    X = X * [1, 30] + 2
+    Z = np.column_stack([np.ones(40), X])
+    V = np.linalg.inv(Z.T @ Z)
+    e = y - Z @ V @ Z.T @ y
+    w = (V @ Z.T) ** 2 * e**2 / (1 - np.diag(Z @ V @ Z.T))
+    degrees = np.minimum(2 * w.sum(axis=1) ** 2 / (w**2).sum(axis=1), 37)
+    robust = stats.t.ppf(0.95, degrees) ** 2 * w.sum(axis=1)
+    expected = np.min(stats.norm.ppf(0.95) ** 2 * np.diag(V) * (e @ e / 37) / robust)
+    assert select(X, y, level=0.9).alpha == pytest.approx(expected)
+
+
+def test_a_row_that_is_fitted_exactly_counts_with_the_models_variance():
+    X, y, _ = correct(np.random.default_rng(2), 400)
+    with_a_level_seen_once = np.column_stack([X, np.arange(400) == 7])
+    assert select(with_a_level_seen_once, y).alpha == pytest.approx(select(X, y).alpha, rel=0.05)
+
+
+def test_the_prior_is_widened_only_where_it_matters_and_was_not_given():
+    X, y, _ = correct(np.random.default_rng(3), 100)
+    assert select(X, y).model == select(X, y, "bayes").model
+    X, y, _ = effects_that_cancel(np.random.default_rng(3), 100)
+    assert select(X, y).model != select(X, y, "bayes").model
+    assert select(X, y, prior_variance=1).model == select(X, y, "bayes", prior_variance=1).model
+    assert TemperedRegressor().fit(X, y).selection_.method == "bcv"
+
+
+def test_the_interval_metrics():
+    model = predbench.find_model("selector", "known-variance")
+    source = Linear(12, (1.0, 2.0), noise_variance=0.25, prior_variance=9.0).under(model)
+    outcomes = set()
+    for seed in range(8):
+        sample = source(np.random.default_rng(seed))
+        covariance = np.linalg.inv(np.eye(2) / 9 + 2 * sample.X.T @ sample.X / 0.25)
+        mean = covariance @ sample.X.T @ sample.y * 2 / 0.25
+        low, high = stats.norm.interval(0.95, mean[1], covariance[1, 1] ** 0.5)
+        posterior = Posterior(sample, 2.0)
+        assert metrics.interval_length(posterior, sample, "2") == pytest.approx(high - low)
+        assert metrics.interval_coverage(posterior, sample, "x2") == (low <= 2 <= high)
+        outcomes.add(low <= 2 <= high)
+    assert len(outcomes) == 2
