@@ -6,7 +6,6 @@ import math
 from dataclasses import dataclass
 
 import click
-import numpy as np
 from numpy import ndarray
 
 import predbench
@@ -16,7 +15,8 @@ from .api import DEFAULT_ADAPTIVE, DEFAULT_TOLD, predictive
 from .learning.columns import Columns, column_names
 from .prediction.predictive import Predictive
 
-SE_DIGITS = 3  # a table shows each row down to this digit of its standard error
+SE_DIGITS = 3  # a table shows numbers down to this digit of the smallest standard error
+CHANCE_DECIMALS = 3
 
 
 @dataclass(frozen=True)
@@ -138,13 +138,10 @@ def _about(law: Predictive, level: float) -> list[str]:
 def _table(
     title: str, texts: dict[str, list[object]], numbers: dict[str, ndarray], notes: list[str]
 ) -> str:
-    decimals = np.maximum(SE_DIGITS - 1 - np.floor(np.log10(numbers["se"])), 0).astype(int).tolist()
+    decimals = max(SE_DIGITS - 1 - math.floor(math.log10(numbers["se"].min())), 0)
     columns = [[str(each) for each in column] for column in texts.values()]
     for name, values in numbers.items():
-        if name == "non_zero":
-            columns.append(["" if math.isnan(each) else f"{each:.3f}" for each in values.tolist()])
-        else:
-            pairs = zip(values.tolist(), decimals, strict=True)
-            columns.append([f"{value:z.{places}f}" for value, places in pairs])
+        form = f"z.{CHANCE_DECIMALS if name == 'non_zero' else decimals}f"
+        columns.append(["" if math.isnan(x) else format(x, form) for x in values.tolist()])
     rows = list(zip(*columns, strict=True))
     return predbench.Table(title, [*texts, *numbers], rows, notes, left=len(texts)).render()

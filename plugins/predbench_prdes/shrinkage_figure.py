@@ -14,6 +14,7 @@ BINS = 80
 CURVE_POINTS = 1200
 BLUR = 1 / 400  # of the plotted range: an atom is drawn as a peak of this standard deviation
 MAX_MARKERS = 5000  # a longer vector is thinned evenly, in the order of its values
+FILLED = 0.75  # of the prior's panel, which leaves room for the legend above
 DATA_COLOUR = "0.8"
 FIT_COLOUR = "#0072B2"
 
@@ -44,13 +45,14 @@ def _draw_prior(axes: Axes, prior: Prior | None, x: ndarray, typical_se: float) 
         density = np.exp(prior.log_slabs(theta, (BLUR * (high - low)) ** 2))
         axes.plot(theta, density, color=FIT_COLOUR, label="the prior, apart from 0")
         if prior.spike:
-            axes.axvline(0, color=FIT_COLOUR, linestyle="--", label=f"mass {prior.spike:.3g} at 0")
+            label = f"mass {prior.spike:.3g} at 0"
+            axes.axvline(0, ymax=FILLED, color=FIT_COLOUR, linestyle="--", label=label)
         axes.set_title("The fitted prior")
         top = max(top, density.max())
-    # From a tenth of the lowest bar, to leave room for the legend above the highest.
     bottom = heights[heights > 0].min() / 10
-    axes.set_ylim(bottom, top * (top / bottom) ** 0.3)
-    axes.legend(loc="upper left", frameon=True, edgecolor="none", framealpha=1)
+    axes.set_ylim(bottom, bottom * (top / bottom) ** (1 / FILLED))
+    Style.log(axes, "y")
+    axes.legend(loc="upper left")
 
 
 def _draw_shrinkage(axes: Axes, x: ndarray, means: ndarray) -> None:

@@ -24,10 +24,11 @@ from .laws import LOSS_GAP, LOSS_SDS, MAX_HALVINGS, IntegratedLaws
 from .observed import Observed
 
 TESTED_SLABS = (Atoms, Horseshoe, Laplace, Normals)  # these need no check at each use
-# Long vectors are interpolated from a grid with these steps. Both x and the tolerance are in
+# Long vectors are interpolated from a grid with these steps. Both x and the tolerances are in
 # each coordinate's own standard deviations.
 GRID_STEPS = {"x": 1 / 32, "log s": 1 / 12, "log r": 1 / 8}
-GRID_TOLERANCE = 1e-6
+MEAN_TOLERANCE = 1e-6
+QUANTILE_TOLERANCE = 1e-5
 STEPS_PER_KAPPA = 8  # at first, in the table behind the losses
 MAX_NODES_EACH = 30  # a longer table for each coordinate is no quicker than their own integrals
 
@@ -58,13 +59,14 @@ class BayesLaws(IntegratedLaws):
         def exact(observed: Observed) -> ndarray:
             return self._each(self.prior.posterior_mean, observed)[None, :]
 
-        return _through_a_grid(exact, self.observed._replace(r=1.0))[0]  # r plays no part
+        without_r = self.observed._replace(r=1.0)  # it plays no part
+        return _through_a_grid(exact, without_r, MEAN_TOLERANCE)[0]
 
     def quantiles(self, levels: ndarray) -> ndarray:
         def exact(observed: Observed) -> ndarray:
             return IntegratedLaws.quantiles(BayesLaws(self.prior, observed), levels)
 
-        return _through_a_grid(exact, self.observed)
+        return _through_a_grid(exact, self.observed, QUANTILE_TOLERANCE)
 
     def _block_tables(self, places: ndarray, reach: float) -> Iterator[tuple[ndarray, Tabulated]]:
         x, s, r = self.observed.at(places)
@@ -123,7 +125,9 @@ def _smoothed(function: Callable[[ndarray], ndarray], centres: ndarray, sd: floa
     return Cubic(np.convolve(values, kernel, "valid"))([centres / step - (first + 1)])
 
 
-def _through_a_grid(exact: Callable[[Observed], ndarray], observed: Observed) -> ndarray:
+def _through_a_grid(
+    exact: Callable[[Observed], ndarray], observed: Observed, tolerance: float
+) -> ndarray:
     """Rows of values in the units of x, which depend smoothly on x, s and r."""
     x, s, r = observed
     if isinstance(s, ndarray):
@@ -143,7 +147,7 @@ def _through_a_grid(exact: Callable[[Observed], ndarray], observed: Observed) ->
         return exact(Observed(given["x"] * sd_there, sd_there**2, r_there)) / sd_there
 
     steps = [GRID_STEPS[name] for name in varying]
-    found = interpolated(in_sds, list(varying.values()), steps, GRID_TOLERANCE)
+    found = interpolated(in_sds, list(varying.values()), steps, tolerance)
     if isinstance(s, ndarray):
         found *= sd
     return found
