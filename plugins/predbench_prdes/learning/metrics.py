@@ -20,7 +20,8 @@ def kl_risk(laws: Laws, data: Vector) -> float:
     """The KL loss, exact in y, summed over the vector."""
     if data.theta is None:
         return math.nan
-    return float(laws.kl_losses(data.theta).sum())
+    losses = laws.kl_losses(data.theta)
+    return float(np.maximum(losses, 0).sum())  # a perfect prediction's may round to below 0
 
 
 def squared_error(laws: Laws, data: Vector) -> float:

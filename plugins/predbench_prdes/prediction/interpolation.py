@@ -15,10 +15,9 @@ from ..arrays import chunks
 CUBIC_ERROR = 3 / 128  # at most this times the fourth difference
 MARGIN = 3  # nodes beyond the points: one marks the edge, and two give the first difference
 INSET = 1e-9  # keeps a position short of the last node but one, where no cubic starts
-POINTS_PER_NODE = 3  # with fewer, a grid saves too little
-SAMPLE = 2000  # about so many points set the grid's range,
-STRAYS = 1  # apart from so many at each end, lest one outlier stretch it
-TAIL_SLACK = 0.5  # the range then grows by up to this share at each end, to hold the other points
+POINTS_PER_NODE = 2  # with fewer, a grid saves too little
+SAMPLE = 2000  # about so many points show how thin the tails are
+CALL_COST = 500  # of calling the function once more, in points
 
 
 def interpolated(
@@ -38,7 +37,7 @@ def interpolated(
     count = len(points[0])
     if count < POINTS_PER_NODE * (2 * MARGIN + 1) ** len(points):
         return function(*points)
-    ranges = [_range(each, step) for each, step in zip(points, steps, strict=True)]
+    ranges = _ranges(points, steps)
     if count < POINTS_PER_NODE * math.prod(map(len, ranges)):
         return function(*points)
 
@@ -59,15 +58,28 @@ def interpolated(
     return found
 
 
-def _range(values: ndarray, step: float) -> range:
-    """The multiples of `step` that cover nearly all the values."""
-    sample = np.sort(values[:: math.ceil(len(values) / SAMPLE)])
-    low = sample[STRAYS]
-    high = sample[-1 - STRAYS]
-    slack = TAIL_SLACK * (high - low)
-    first = math.floor(max(values.min(), low - slack) / step) - MARGIN
-    last = math.ceil(min(values.max(), high + slack) / step) + MARGIN
-    return range(first, last + 1)
+def _ranges(points: Sequence[ndarray], steps: Sequence[float]) -> list[range]:
+    """For each dimension, the multiples of its step that the grid takes.
+
+    Tails are left off it where their points are fewer than the nodes that they would need.
+    """
+    ends = [(each.min(), each.max()) for each in points]
+    ranges = [_covering(*both, step) for both, step in zip(ends, steps, strict=True)]
+    for axis, (values, step) in enumerate(zip(points, steps, strict=True)):
+        stride = math.ceil(len(values) / SAMPLE)
+        sample = np.sort(values[::stride])
+        sample[[0, -1]] = ends[axis]
+        dropped = np.arange(len(sample) // 4)  # at each end
+        nodes_a_step = math.prod(map(len, ranges)) / len(ranges[axis])
+        costs = (sample[-1 - dropped] - sample[dropped]) / step * nodes_a_step
+        costs[1:] += 2 * stride * dropped[1:] + CALL_COST
+        best = costs.argmin()
+        ranges[axis] = _covering(sample[best], sample[-1 - best], step)
+    return ranges
+
+
+def _covering(low: float, high: float, step: float) -> range:
+    return range(math.floor(low / step) - MARGIN, math.ceil(high / step) + MARGIN + 1)
 
 
 def _without_rough_nodes(table: ndarray, tolerance: float) -> ndarray:

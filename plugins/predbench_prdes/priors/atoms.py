@@ -1,6 +1,7 @@
 """Symmetric atoms, which may repeat outwards for ever."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 from numpy import ndarray
@@ -9,7 +10,7 @@ from numpy.typing import ArrayLike
 from predbench import Invalid
 
 from ..arrays import Real, at, chunks, equal_groups
-from ..gaussian import SIGMAS, log_sum_exp
+from ..gaussian import SIGMAS, log_sum_exp, scaled_exp
 from .prior import Slab
 
 MANY_ATOMS = 48  # with more, it pays to find those that count
@@ -54,27 +55,47 @@ class Atoms(Slab):
         return Atoms(self.positions * factor, self.log_masses, self.period * factor, self.decay)
 
     def log_marginal(self, x: ndarray, s: Real) -> ndarray:
-        if not isinstance(s, ndarray):
-            if len(self.positions) > MANY_ATOMS and len(x) > RUN:
-                return self._summed_nearby(x, s)
-            return self._summed(x, s)
+        if len(self.positions) > MANY_ATOMS and len(x) > RUN and not isinstance(s, ndarray):
+            return self._summed_nearby(x, s)
         found = np.empty(len(x))
-        for places in equal_groups(np.ceil(np.log10(s))):  # a larger variance needs more repeats
-            found[places] = self._summed(x[places], s[places])
-        return found
-
-    def _summed(self, x: ndarray, s: Real) -> ndarray:
-        near, far = self._repeats(float(np.max(s)))
-        found = np.empty(len(x))
-        for part in chunks(len(x), len(self.positions) * (len(near) + len(far))):
-            first = self._first_repeat(x[part], at(s, part), len(far))
-            own_side = self._exponents(x[part], at(s, part), first + near[:, None])
-            other_side = self._exponents(-x[part], at(s, part), far[:, None])
-            found[part] = log_sum_exp(np.concatenate([own_side, other_side]))
+        for places, _, exponents in self._terms(x, s):
+            found[places] = log_sum_exp(exponents)
         return found - np.log(2 * math.pi * s) / 2
 
+    def posterior(self, x: ndarray, s: Real) -> tuple[ndarray, ndarray]:
+        logs = np.empty(len(x))
+        shrinkage = np.empty(len(x))
+        for places, offsets, exponents in self._terms(np.abs(x), s):
+            shares, log_scale = scaled_exp(exponents)
+            total = shares.sum(axis=0)
+            logs[places] = log_scale + np.log(total)
+            shrinkage[places] = np.einsum("kj,kj->j", shares, offsets) / total
+        return logs - np.log(2 * math.pi * s) / 2, x - np.sign(x) * shrinkage
+
+    def _terms(self, x: ndarray, s: Real) -> Iterator[tuple[ndarray, ndarray, ndarray]]:
+        """In parts: places in x; and with a row for each atom, x − atom and the log of its term."""
+        groups = [np.arange(len(x))]
+        if isinstance(s, ndarray):  # a larger variance needs more repeats
+            groups = equal_groups(np.ceil(np.log10(s)))
+        for group in groups:
+            near, far = self._repeats(float(np.max(at(s, group))))
+            own_side, own_masses = self._repeated(near)
+            other_side, other_masses = self._repeated(far)
+            for part in chunks(len(group), len(own_side) + len(other_side)):
+                places = group[part]
+                first = self._first_repeat(x[places], at(s, places), len(far))
+                offsets = np.empty((len(own_side) + len(other_side), len(places)))
+                own, other = np.split(offsets, [len(own_side)])
+                np.subtract(x[places] - first * self.period, own_side[:, None], out=own)
+                np.add(x[places], other_side[:, None], out=other)
+                exponents = offsets * offsets
+                exponents *= -0.5 / at(s, places)
+                exponents += np.append(own_masses, other_masses)[:, None]
+                exponents[: len(own_side)] -= first * self.decay
+                yield places, offsets, exponents
+
     def _summed_nearby(self, x: ndarray, s: float) -> ndarray:
-        """As `_summed`, but each run of neighbouring x takes only the atoms that count there."""
+        """The log marginal, with each run of neighbouring x taking only the atoms that count."""
         near, far = self._repeats(s)
         rising = np.argsort(x)
         firsts = np.broadcast_to(self._first_repeat(x[rising], s, len(far)), x.shape)
@@ -112,14 +133,6 @@ class Atoms(Slab):
         largest = x - s * self.decay / self.period  # short of x, where decay and distance balance
         repeat = np.floor((largest - self.positions.mean()) / self.period)
         return np.maximum(repeat - count + 1, 0)
-
-    def _exponents(self, x: ndarray, s: Real, repeats: ndarray) -> ndarray:
-        """log mass − (x − atom)²/2s, with a row for each atom of each repeat."""
-        terms = (x - repeats * self.period) - self.positions[:, None, None]
-        terms *= terms
-        terms *= -0.5 / s
-        terms += self.log_masses[:, None, None] - self.decay * repeats
-        return terms.reshape(-1, len(x))
 
     def listed(self, limit: float) -> tuple[ndarray, ndarray]:
         """The positions from 0 up to `limit`, and their log masses."""

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy import ndarray
 
-from ...arrays import Real, chunks
+from ...arrays import Real, at, chunks
 from ...gaussian import log_normal
 from . import grid
 
@@ -21,6 +21,7 @@ WIDTH = 0.1  # of a bin, in standard deviations
 MAX_EVEN_BINS = 2000  # a vector that spans more gets bins that widen far out
 LOG_VARIANCE_WIDTH = 0.125
 SPIKE_SDS = 8  # beyond so many standard deviations, the spike at zero no longer matters
+DROWNED = 2  # where every prior is so many times smoother than the noise, s hardly counts
 LEVELS = 512  # more than there can be classes of variance, or of width
 
 
@@ -31,9 +32,13 @@ class Points(NamedTuple):
     s: Real
     counts: ndarray
 
-    def log_normals(self, means: Real, variances: Real) -> ndarray:
+    def log_normals(self, means: Real, variances: ndarray) -> ndarray:
         """The log marginal of each component N(mean, variance), as a row."""
-        return log_normal(self.x, np.c_[means], self.s + np.c_[variances])
+        means, variances = (each[:, None] for each in np.broadcast_arrays(means, variances))
+        found = np.empty((len(means), len(self.x)))
+        for part in chunks(len(self.x), len(means)):
+            found[:, part] = log_normal(self.x[part], means, at(self.s, part) + variances)
+        return found
 
 
 def shared(variance: ndarray) -> Real:
@@ -113,6 +118,8 @@ def _keys(x: ndarray, log_s: ndarray) -> ndarray:
     variance_class = np.floor(log_s / LOG_VARIANCE_WIDTH)
     noise = np.exp(variance_class * (LOG_VARIANCE_WIDTH / 2))
     finest_detail = np.minimum(np.abs(x) / SPIKE_SDS, grid.spacing(x))
+    drowned = finest_detail > DROWNED * np.maximum(noise, 1)
+    variance_class[drowned] = np.floor(log_s[drowned])
     width_class = np.round(np.log2(np.maximum(noise, finest_detail)))
     place = np.floor(x / (WIDTH * np.exp2(width_class)))
-    return (place * LEVELS + variance_class) * LEVELS + width_class
+    return ((place * LEVELS + variance_class) * LEVELS + width_class) * 2 + drowned

@@ -19,6 +19,7 @@ SHORTFALL = 1e-5  # that is allowed in ℓ
 MAX_STEPS = 200  # ten times the usual number
 DAMPING = 1e-11  # keeps a step defined where neighbouring components are all but the same
 LARGEST_FALL = 0.9  # of any point's marginal in one step: Newton's method regains it only slowly
+HESSIAN_POINTS = 2048  # at a time, which spares a copy of the whole table
 GUARD_RATE = 0.5
 
 
@@ -49,14 +50,24 @@ def best_mixture(log_components: ndarray, counts: ndarray, wanted: float = -math
             break
 
         useful = (weights > 0) | (gradient > 1)
-        roots = components[useful] * (np.sqrt(shares) / marginals)
+        hessian = _hessian(components, useful, np.sqrt(shares) / marginals)
         direction = -weights
-        direction[useful] += _newton_target(roots @ roots.T, gradient[useful], weights[useful])
+        direction[useful] += _newton_target(hessian, gradient[useful], weights[useful])
         step = _step_length(direction @ components / marginals, shares)
         if not step:
             break
         weights = weights + step * direction
     return MixtureFit(weights, log_likelihood)
+
+
+def _hessian(components: ndarray, useful: ndarray, factors: ndarray) -> ndarray:
+    """meanᵢ(LⱼᵢLₖᵢ/mᵢ²) for the useful components, with each point's √share/m as its factor."""
+    total = np.zeros((useful.sum(), useful.sum()))
+    for start in range(0, len(factors), HESSIAN_POINTS):
+        part = slice(start, start + HESSIAN_POINTS)
+        roots = components[useful, part] * factors[part]
+        total += roots @ roots.T
+    return total
 
 
 def _newton_target(hessian: ndarray, gradient: ndarray, weights: ndarray) -> ndarray:
