@@ -48,7 +48,7 @@ SPACING_GROWTH = 0.1  # by this for each further λ_f + √v,
 FURTHEST_ATOMS = 0.7  # up to this, at which the risk is still level between them
 FEWEST_ATOMS = 10
 
-STRETCH = 48  # grid points that are taken together, with just the atoms near them
+STRETCH = 96  # grid points that are taken together, with just the atoms near them
 
 
 def lower_bound(setting: Setting, limit: float = math.inf) -> Bounded:

@@ -13,7 +13,7 @@ import numpy as np
 from numpy import ndarray
 
 from ...arrays import Real, at, chunks
-from ...gaussian import log_normal
+from ...gaussian import log_normal, scaled_exp
 from . import grid
 
 SHORT = 300  # a vector up to this length is left as it is
@@ -25,6 +25,14 @@ DROWNED = 2  # where every prior is so many times smoother than the noise, s har
 LEVELS = 512  # more than there can be classes of variance, or of width
 
 
+class Marginals(NamedTuple):
+    """Some components' marginal densities at weighted points."""
+
+    scaled: ndarray  # a row for each component, over the largest at each point
+    log_scale: ndarray  # the log of that largest one
+    counts: ndarray
+
+
 class Points(NamedTuple):
     """Values with their variances, each standing for `counts` observations."""
 
@@ -32,13 +40,15 @@ class Points(NamedTuple):
     s: Real
     counts: ndarray
 
-    def log_normals(self, means: Real, variances: ndarray) -> ndarray:
-        """The log marginal of each component N(mean, variance), as a row."""
+    def normals(self, means: Real, variances: ndarray) -> Marginals:
+        """Those of the components N(mean, variance)."""
         means, variances = (each[:, None] for each in np.broadcast_arrays(means, variances))
-        found = np.empty((len(means), len(self.x)))
+        scaled = np.empty((len(means), len(self.x)))
+        log_scale = np.empty(len(self.x))
         for part in chunks(len(self.x), len(means)):
-            found[:, part] = log_normal(self.x[part], means, at(self.s, part) + variances)
-        return found
+            logs = log_normal(self.x[part], means, at(self.s, part) + variances)
+            scaled[:, part], log_scale[part] = scaled_exp(logs)
+        return Marginals(scaled, log_scale, self.counts)
 
 
 def shared(variance: ndarray) -> Real:

@@ -10,16 +10,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy import ndarray
 
-from ...gaussian import scaled_exp
 from ...priors.laplace import Laplace
 from ...priors.normals import Normals
 from ...priors.prior import Prior
+from .binning import Marginals
 
 SHORTFALL = 1e-5  # that is allowed in ℓ
 MAX_STEPS = 200  # ten times the usual number
 DAMPING = 1e-11  # keeps a step defined where neighbouring components are all but the same
 LARGEST_FALL = 0.9  # of any point's marginal in one step: Newton's method regains it only slowly
-HESSIAN_POINTS = 2048  # at a time, which spares a copy of the whole table
+POINTS = 2048  # at a time, which spares a copy of the whole table
 GUARD_RATE = 0.5
 
 
@@ -28,19 +28,20 @@ class MixtureFit(NamedTuple):
     log_likelihood: float
 
 
-def best_mixture(log_components: ndarray, counts: ndarray, wanted: float = -math.inf) -> MixtureFit:
+def best_mixture(table: Marginals, wanted: float = -math.inf) -> MixtureFit:
     """The weights that maximise ℓ.
 
     Args:
-        log_components: Each component's log marginal at the points, as a row.
-        counts: How many observations each point stands for.
+        table: The components at the data.
         wanted: The search ends as soon as it is certain that ℓ cannot reach this.
     """
-    components, log_scale = scaled_exp(log_components)
+    components, log_scale, counts = table
     n = counts.sum()
     shares = counts / n
     # Start with each point's weight on the component that suits it best.
-    weights = np.bincount(components.argmax(axis=0), shares, len(components))
+    weights = np.zeros(len(components))
+    for part in _parts(len(counts)):
+        weights += np.bincount(components[:, part].argmax(axis=0), shares[part], len(weights))
     for _ in range(MAX_STEPS):
         marginals = weights @ components
         log_likelihood = float(counts @ (np.log(marginals) + log_scale))
@@ -60,11 +61,14 @@ def best_mixture(log_components: ndarray, counts: ndarray, wanted: float = -math
     return MixtureFit(weights, log_likelihood)
 
 
+def _parts(points: int) -> list[slice]:
+    return [slice(start, start + POINTS) for start in range(0, points, POINTS)]
+
+
 def _hessian(components: ndarray, useful: ndarray, factors: ndarray) -> ndarray:
     """meanᵢ(LⱼᵢLₖᵢ/mᵢ²) for the useful components, with each point's √share/m as its factor."""
     total = np.zeros((useful.sum(), useful.sum()))
-    for start in range(0, len(factors), HESSIAN_POINTS):
-        part = slice(start, start + HESSIAN_POINTS)
+    for part in _parts(len(factors)):
         roots = components[useful, part] * factors[part]
         total += roots @ roots.T
     return total

@@ -12,7 +12,7 @@ from numpy import ndarray
 from ...arrays import Real, at, chunks
 from ...decorator import adaptive
 from ...priors.prior import Prior
-from ..fitting.binning import binned, shared
+from ..fitting.binning import Marginals, binned, shared
 from ..fitting.mixture import best_mixture, mixture_prior
 
 NULL_OBSERVATIONS = 9  # the penalty acts as so many observations that only the spike explains
@@ -29,10 +29,14 @@ def ash(x: ndarray, variance: ndarray, r: Real, guard: bool = True) -> Prior:
         guard: Whether to add the Laplace slab, which ashr lacks.
     """
     variances = np.append(0, _sds(x, shared(variance)) ** 2)
-    points = binned(x, variance)
-    only_the_spike = np.where(variances == 0, 0, -np.inf)
-    log_components = np.column_stack([points.log_normals(0, variances), only_the_spike])
-    fit = best_mixture(log_components, np.append(points.counts, NULL_OBSERVATIONS))
+    data = binned(x, variance).normals(0, variances)
+    only_the_spike = variances == 0
+    penalised = Marginals(
+        np.column_stack([data.scaled, only_the_spike]),
+        np.append(data.log_scale, 0),
+        np.append(data.counts, NULL_OBSERVATIONS),
+    )
+    fit = best_mixture(penalised)
     return mixture_prior(fit.weights, np.zeros(len(variances)), variances, guard / len(x))
 
 

@@ -7,7 +7,6 @@ from numpy import ndarray
 
 from ...arrays import Real
 from ...decorator import adaptive
-from ...gaussian import scaled_exp
 from ...priors.horseshoe import Horseshoe, log_sds, log_weights, narrow_mass
 from ...priors.normals import Normals
 from ...priors.prior import Prior
@@ -24,7 +23,7 @@ def horseshoe(x: ndarray, variance: ndarray, r: Real) -> Prior:
     points = binned(x, variance)
     narrowest = NARROW * math.sqrt(np.min(points.s))
     log_sd = log_sds(narrowest, MAX_TAU + np.abs(points.x).max() + math.sqrt(np.max(points.s)))
-    normals, _ = scaled_exp(points.log_normals(0, np.exp(2 * log_sd)))  # the same for every τ
+    normals = points.normals(0, np.exp(2 * log_sd)).scaled  # the same for every τ
 
     def log_likelihoods(taus: ndarray) -> ndarray:
         weights = np.exp(log_weights(log_sd, taus[:, None]))

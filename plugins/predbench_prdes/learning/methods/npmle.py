@@ -39,11 +39,11 @@ def npmle(
     points = binned(x, variance)
     grid = Grid.spanning(x)
     atoms = grid.components(width=0)
-    raw = best_mixture(points.log_normals(*atoms), points.counts)
+    raw = best_mixture(points.normals(*atoms))
     enough = raw.log_likelihood - drop
     for width in WIDTHS:
         components = grid.components(width)
-        fit = best_mixture(points.log_normals(*components), points.counts, wanted=enough)
+        fit = best_mixture(points.normals(*components), wanted=enough)
         if fit.log_likelihood >= enough:
             return mixture_prior(fit.weights, *components, guard / len(x))
     return mixture_prior(raw.weights, *atoms, guard / len(x))

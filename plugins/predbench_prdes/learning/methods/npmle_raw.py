@@ -19,5 +19,5 @@ def npmle_raw(x: ndarray, variance: ndarray, r: Real) -> Prior:
     """The nonparametric maximum likelihood prior, as it comes."""
     points = binned(x, variance)
     means, variances = Grid.spanning(x).components(width=0)
-    fit = best_mixture(points.log_normals(means, variances), points.counts)
+    fit = best_mixture(points.normals(means, variances))
     return mixture_prior(fit.weights, means, variances, guard=0)

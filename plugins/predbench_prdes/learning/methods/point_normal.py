@@ -5,6 +5,7 @@ from numpy import ndarray
 
 from ...arrays import Real
 from ...decorator import adaptive
+from ...gaussian import log_normal
 from ...priors.normals import Normals
 from ...priors.prior import Prior
 from ..fitting.binning import binned
@@ -29,7 +30,8 @@ def point_normal(
     points = binned(x, variance)
 
     def profile(sds: ndarray) -> SlabFits:
-        return best_weights(points, points.log_normals(0, sds**2), floor or 1 / len(x))
+        log_slabs = log_normal(points.x, 0, points.s + sds[:, None] ** 2)
+        return best_weights(points, log_slabs, floor or 1 / len(x))
 
     max_sd = np.abs(points.x).max()  # a wider slab is lower at every x
     sd = best_scale(lambda sds: profile(sds).log_likelihoods, min_sd, max_sd)
