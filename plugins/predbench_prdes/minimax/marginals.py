@@ -19,24 +19,29 @@ class Stretch(NamedTuple):
     """A run of the grid, with the atoms that bear on it."""
 
     atoms: slice
-    log_components: ndarray  # of mₛ/η: a row for each atom's pair, and then the spike's
+    pairs: ndarray  # each atom's part of mₛ/η at its first weight, over the largest part at each x
+    spike: ndarray  # likewise
+    log_scale: ndarray  # the log of that largest part
     averages: ndarray  # row k holds the weights of E g(θₖ + √s Z), for an even g
 
-    def at(self, log_w: ndarray) -> tuple[ndarray, ndarray]:
-        """Its part of each mean, and each atom's share of mₛ.
+    def at(self, growth: ndarray) -> tuple[ndarray, ndarray]:
+        """Its part of each mean, and each atom's share of mₛ, when the weights have grown so much.
 
         The derivatives of the means are `averages @ shares.T`.
         """
-        terms, log_scale = scaled_exp(
-            self.log_components + np.append(log_w[self.atoms], 0)[:, None]
-        )
-        total = terms.sum(axis=0)
-        terms /= total
-        return self.averages @ (log_scale + np.log(total)), terms[:-1]
+        shares = self.pairs * growth[self.atoms, None]
+        total = self.spike + shares.sum(axis=0)
+        shares *= 1 / total
+        return self.averages @ (self.log_scale + np.log(total)), shares
 
 
 def stretches(
-    atoms: ndarray, tail: Atoms | None, s: float, setting: Setting, length: int | None = None
+    atoms: ndarray,
+    log_w: ndarray,
+    tail: Atoms | None,
+    s: float,
+    setting: Setting,
+    length: int | None = None,
 ) -> Iterator[Stretch]:
     """The grid of x ≥ 0 in runs of `length` points, or whole. `tail` replaces the last atom."""
     sd = math.sqrt(s)
@@ -53,4 +58,5 @@ def stretches(
             pairs[-1] = tail.log_marginal(x, s)
         spike = math.log1p(-setting.eta) - math.log(setting.eta) + log_normal(x, 0, s)
         averages = step * (normal_kernel(x, own, s) + normal_kernel(x, -own, s))
-        yield Stretch(near, np.vstack([pairs - math.log(2), spike]), averages)
+        parts, log_scale = scaled_exp(np.vstack([pairs + log_w[near, None] - math.log(2), spike]))
+        yield Stretch(near, parts[:-1], parts[-1], log_scale, averages)

@@ -99,27 +99,28 @@ def _log_weights(
     setting: Setting, atoms: ndarray, tail: Atoms | None, log_barrier: ndarray
 ) -> ndarray:
     """Follow the barrier's path, from the barrier's own weights to its end."""
-    (past,) = stretches(atoms, tail, 1.0, setting)
-    pooled = list(stretches(atoms, tail, setting.v, setting, STRETCH))
     log_copies = np.zeros(len(atoms))  # how many times each weight counts in the total mass
     if tail:
         log_copies[-1] = math.log(tail.mass / 2)
 
     log_barrier = log_barrier - log_sum_exp((log_barrier + log_copies)[:, None])
+    (past,) = stretches(atoms, log_barrier, tail, 1.0, setting)
+    pooled = list(stretches(atoms, log_barrier, tail, setting.v, setting, STRETCH))
     log_w = log_barrier
     gap = FIRST_GAP
     steps_at_this_gap = 0
     diagonal = np.diag_indices(len(atoms))
     for _ in range(MAX_STEPS):
-        past_means, past_shares = past.at(log_w)
+        growth = np.exp(log_w - log_barrier)
+        past_means, past_shares = past.at(growth)
         risks = past_means - math.log(setting.v) / 2
         band = np.zeros((len(atoms), len(atoms)))
         for stretch in pooled:
-            means, shares = stretch.at(log_w)
+            means, shares = stretch.at(growth)
             risks[stretch.atoms] -= means
             band[stretch.atoms, stretch.atoms] -= stretch.averages @ shares.T
         masses = np.exp(log_w + log_copies)
-        slack = gap * abs(masses @ risks) * np.exp(log_barrier - log_w)  # μb/w
+        slack = gap * abs(masses @ risks) / growth  # μb/w
         band[diagonal] -= slack + DAMPING * (masses < NO_MASS)
         change = levelling_step(band, past.averages, past_shares, risks + slack, masses)
         if np.abs(change).max() > WILD:
