@@ -45,7 +45,7 @@ class AdaptiveTask(predbench.Task):
     input_names = ("x", "variance", "r")
     benchmarks = {  # noqa: RUF012
         "small": _benchmark(5, n=1000, signals=50),
-        "large": _benchmark(1, n=10_000, signals=500, variance_spread=4),
+        "large": _benchmark(1, n=4000, signals=200, variance_spread=4),
     }
     templates = {"method": templates.METHOD, "scenario": templates.SCENARIO}  # noqa: RUF012
 

@@ -36,10 +36,10 @@ LONGEST_STEP = 1.5  # in log w; Newton's model is poor beyond it
 SETTLED = 0.02  # a last step this short leaves an error of about its square
 MAX_STEPS = 60
 # For η below about 1e-100, the risk hardly determines the weights of far atoms.
-NO_MASS = 1e-20  # atoms below this
-DAMPING = 1e-4  # get this further curvature,
-WILD_DAMPING = 0.3  # or this, if the step would otherwise be longer than
-WILD = 30.0
+NO_MASS = 1e-20  # an atom with less is one of those
+DAMPING = 1e-4  # the curvature that is added for each of them
+WILD = 30.0  # a step longer than this is solved again,
+WILD_DAMPING = 0.3  # with this much more
 
 PRIOR_RATE = 0.7  # the worst prior's log mass falls by about this × λₑ√(1 − η) in a unit of θ,
 BARRIER_RATE = 0.4  # and the barrier's by this share of that, so that it takes over far out

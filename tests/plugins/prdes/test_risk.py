@@ -93,6 +93,7 @@ def test_the_tiny_risk_at_zero_from_the_density_alone(method, eta, r):
     assert error < 1e-5 * value
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", METHODS, ids=repr)
 def test_conformance(method):
     """It includes mass 1, even and non-negative risk, the prior's shortcut, and the lower bound."""
@@ -116,6 +117,7 @@ def test_bi_grid_is_p_grid_for_large_r(eta, r, theta):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "slab"),
     [
@@ -262,6 +264,7 @@ def test_least_favourable_meets_the_lower_bound(eta, r):
     assert 1 <= l0_risk(found, found.problem).value / lower_bound(eta, r) < 1.005
 
 
+@pytest.mark.slow
 def test_the_minimax_table():
     board = (
         predbench.run("sparse-minimax").leaderboard().set_index(["method", "eta", "r"]).sort_index()

@@ -18,7 +18,7 @@ from ..fitting.mixture import best_mixture, mixture_prior
 NULL_OBSERVATIONS = 9  # the penalty acts as so many observations that only the spike explains
 
 
-@adaptive("ash", citation="Stephens (2017), as in the R package ashr")
+@adaptive("ash", citation="as in the R package ashr")
 def ash(x: ndarray, variance: ndarray, r: Real, guard: bool = True) -> Prior:
     """A spike and a scale mixture of normals, with a penalty that favours the spike.
 
