@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import predbench
-from commands import ROOT, install, only
+from commands import ROOT, commit_all, install, only
 
 
 def asv_once(env, folder="."):
@@ -27,12 +27,6 @@ def asv_once(env, folder="."):
         )
         assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
-
-
-def commit_all(folder):
-    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.org"]
-    for words in (["init", "-q"], ["add", "."], [*identity, "commit", "-qm", "Start"]):
-        subprocess.run(["git", *words], cwd=folder, check=True)
 
 
 @pytest.mark.parametrize(
@@ -74,6 +68,16 @@ def test_a_new_scenario_runs_also_with_its_comments_taken_up(cli, task, method):
     assert len(predbench.run("mine.toml").scenarios["mine"].methods) == 2
     cli("new", "scenario", "mine", code=2)
     cli("new", "scenario", "../escape", code=2)
+
+
+def test_a_new_task_works_unedited(cli):
+    cli("new", "task", "shifts")
+    env = install("./shifts", "site")
+    subprocess.run([sys.executable, "-m", "pytest", "-q"], cwd="shifts", env=env, check=True)
+    cli("run", "shifts", "--no-report", env=env)
+    assert list(predbench.load("results").leaderboard().method[:2]) == ["clipped", "means"]
+    assert "width=1.5" in cli("list", "methods", env=env).stdout
+    assert "already" in cli("new", "task", "selector", code=2).stderr
 
 
 def test_a_third_task(cli, write):

@@ -1,10 +1,13 @@
-"""The verdicts of `predbench speed compare`, on made-up measurements."""
-
 import math
+import os
+import subprocess
+from pathlib import Path
 
 import pytest
 
+from commands import commit_all
 from predbench.developing import speed
+from predbench.developing.affected import unaffected
 
 BASE = {"a.time_x": 1.0, "b.time_x": 1.0, "c.time_x": math.nan}
 
@@ -34,7 +37,7 @@ def test_verdicts(monkeypatch, head, code, words):
     monkeypatch.setattr(speed, "_config", dict)
     monkeypatch.setattr(speed, "_git", lambda *words: words[-1])
     monkeypatch.setattr(speed, "_measure", measure)
-    text, found = speed.compare_commits("base", "head", None, 1.4)
+    text, found = speed.compare_commits("base", "head", None, 1.4, everything=True)
     assert found == code
     assert words in text
     assert "a.time_x" not in text
@@ -42,3 +45,40 @@ def test_verdicts(monkeypatch, head, code, words):
 
 def test_outside_a_project(cli):
     assert "asv.conf.json" in cli("speed", "compare", "HEAD~1", code=2).stderr
+
+
+def test_what_a_change_cannot_affect():
+    def spared(*changed, importers=()):
+        return unaffected(changed, "tests/benchmarks", lambda pattern: list(importers))
+
+    every = spared("README.md", "tests/framework/test_speed.py")
+    assert {"selector_gpc", "prde_sus", "adaptive_sus_eb", "selector_model_known_variance"} < set(
+        every
+    )
+    file = "plugins/predbench_prdes/methods/sus.py"
+    assert set(every) - set(spared(file)) == {"prde_sus", "adaptive_sus_eb"}
+    assert spared(file, importers=["plugins/predbench_prdes/claims.py"]) == []
+    for other in ("plugins/predbench_prdes/priors.py", "pyproject.toml", "tests/benchmarks/a.py"):
+        assert spared(file, other) == []
+
+
+@pytest.mark.slow
+def test_asv_itself_measures_a_package(cli):
+    """A commit is made a hundred times slower, so no noise can change the verdict."""
+    cli("new", "task", "shifts")
+    os.chdir("shifts")
+    commit_all(".")
+    module = Path("src/predbench_task_shifts/__init__.py")
+    old = "    return treated.mean() - control.mean()"
+    module.write_text(module.read_text().replace(old, f"    sum(range(1_000_000))\n{old}"))
+    commit_all(".")
+    env = os.environ | {"HOME": str(Path.cwd().parent)}
+    words = ["--bench", "means.time_evaluate..small"]
+    assert (
+        "shifts_means.time_evaluate"
+        in cli("speed", "compare", "HEAD~1", *words, code=1, env=env).stdout
+    )
+    cli("speed", "history", "HEAD~1..HEAD", *words, env=env)
+    assert Path(".asv/html/index.html").exists()
+    head = subprocess.check_output(["git", "rev-parse", "HEAD"], text=True)
+    assert [each.name[:8] for each in Path(".asv/results").glob("*/*-*.json")] == [head[:8]]

@@ -54,3 +54,9 @@ def another_numpy(monkeypatch, release="99"):
 
     real = packages.library_version
     monkeypatch.setattr(packages, "library_version", lambda x: release if x == "numpy" else real(x))
+
+
+def commit_all(folder):
+    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.org"]
+    for words in (["init", "-q"], ["add", "."], [*identity, "commit", "-qm", "Start"]):
+        subprocess.run(["git", *words], cwd=folder, check=True)

@@ -31,11 +31,11 @@ def list_(kind: str | None, plugins: tuple[str]) -> None:
 @click.argument("name")
 @click.option("--task", default="selector", show_default=True, help="Of a new scenario or model.")
 def new(kind: str, name: str, task: str) -> None:
-    """Start a method's or a model's package, or a scenario.
+    """Start a package for a method, a model or a task; or a scenario.
 
-    KIND is a task, such as selector or prde, or the word model or scenario.
+    KIND is a task, such as selector or prde, or the word model, task or scenario.
     """
-    from ..developing.scaffold import new_method, new_model, new_scenario
+    from ..developing.scaffold import new_method, new_model, new_scenario, new_task
 
     if kind == "scenario":
         path = new_scenario(task, name)
@@ -44,6 +44,9 @@ def new(kind: str, name: str, task: str) -> None:
     if kind == "model":
         path = new_model(task, name)
         last_step = f"predbench run SCENARIO --model {name}"
+    elif kind == "task":
+        path = new_task(name)
+        last_step = f"predbench run {name}"
     else:
         path = new_method(kind, name)
         last_step = "predbench run"
@@ -86,9 +89,10 @@ bench = click.option("--bench", metavar="REGEX", help="Only the benchmarks that 
 @click.argument("head", default="HEAD")
 @bench
 @click.option("--factor", default=1.25, show_default=True, type=click.FloatRange(1, min_open=True))
+@click.option("--all", "everything", is_flag=True, help="Also what the change cannot affect.")
 @click.pass_context
 def speed_compare(
-    ctx: click.Context, base: str, head: str, bench: str | None, factor: float
+    ctx: click.Context, base: str, head: str, bench: str | None, factor: float, everything: bool
 ) -> None:
     """Name what is slower or larger in HEAD than in BASE.
 
@@ -96,7 +100,7 @@ def speed_compare(
     """
     from ..developing.speed import compare_commits
 
-    text, code = compare_commits(base, head, bench, factor)
+    text, code = compare_commits(base, head, bench, factor, everything)
     click.echo(text)
     ctx.exit(code)
 

@@ -28,6 +28,10 @@ class _Subject(NamedTuple):
     models: Sequence[Model | None]  # the first that any of the methods applies to is used
     sizes: Mapping[str, Mapping[str, Any]]
 
+    @property
+    def is_model(self) -> bool:
+        return self.name != self.methods[0].name
+
 
 class _Evaluation:
     """Evaluates on data that `setup` draws anew for every sample."""
@@ -104,6 +108,17 @@ def _subjects(task: Task, registry: Registry) -> Iterator[_Subject]:
         yield _Subject(f"model_{model.name}", origin, task, methods, [model], sizes)
 
 
+def subjects_by_class(registry: Registry) -> dict[str, _Subject]:
+    found: dict[str, _Subject] = {}
+    for task in registry.tasks.values():
+        for subject in _subjects(task, registry) if task.benchmarks else ():
+            name = re.sub(r"\W", "_", f"{task.name}_{subject.name}", flags=re.ASCII)
+            while name in found:
+                name += "_"
+            found[name] = subject
+    return found
+
+
 def method_benchmarks(package: str | None = None) -> dict[str, type]:
     """A benchmark class for each installed method and model.
 
@@ -116,14 +131,10 @@ def method_benchmarks(package: str | None = None) -> dict[str, type]:
     """
     registry = Registry()
     classes: dict[str, type] = {}
-    for task in registry.tasks.values():
-        for subject in _subjects(task, registry) if task.benchmarks else ():
-            if package is None or _canonical(subject.origin.package) == _canonical(package):
-                name = re.sub(r"\W", "_", f"{task.name}_{subject.name}", flags=re.ASCII)
-                while name in classes:
-                    name += "_"
-                members = {"subject": subject, "registry": registry, "params": [[*subject.sizes]]}
-                classes[name] = type(name, (_Evaluation,), members)
+    for name, subject in subjects_by_class(registry).items():
+        if package is None or _canonical(subject.origin.package) == _canonical(package):
+            members = {"subject": subject, "registry": registry, "params": [[*subject.sizes]]}
+            classes[name] = type(name, (_Evaluation,), members)
     if registry.failures and (package is None or not classes):
         raise ImportError("; ".join(f"{name}: {why}" for name, why in registry.failures.items()))
     return classes

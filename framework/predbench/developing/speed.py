@@ -25,17 +25,22 @@ from ..contracts.rounding import duration
 from ..contracts.tables import Table
 
 CONFIG = Path("asv.conf.json")
-REGRESSION, FAILED = 1, 3
+REGRESSION = 1
+FAILED = 3
 CONFIRMATIONS = 2
 Measures = dict[str, float | None]  # None: the benchmark failed; NaN: it declined
 
 
-def compare_commits(base: str, head: str, bench: str | None, factor: float) -> tuple[str, int]:
-    """A suspect is measured again, and is a regression only if its best times still differ."""
+def compare_commits(
+    base: str, head: str, bench: str | None, factor: float, everything: bool = False
+) -> tuple[str, int]:
+    """The verdict and its exit code. Unless `everything`, only what can differ is measured."""
     config = _config()
     commits = [
-        _git("rev-parse", "--verify", "--end-of-options", f"{c}^{{commit}}") for c in (base, head)
+        _git("rev-parse", "--verify", "--end-of-options", f"{x}^{{commit}}") for x in (base, head)
     ]
+    if not everything and not bench:
+        bench = _affected(config, commits)
     measured = []
     for name, commit in zip((base, head), commits, strict=True):
         values = _measure(config, commit, bench)
@@ -46,38 +51,64 @@ def compare_commits(base: str, head: str, bench: str | None, factor: float) -> t
             )
         measured.append(values)
     before, after = measured
+    _confirm(config, commits, measured, factor)
 
-    def suspects() -> list[str]:
-        both = [key for key in after if after[key] and before.get(key)]
-        return [key for key in both if (after[key] or 0) > factor * (before[key] or 0)]
-
-    for attempt in range(CONFIRMATIONS):
-        if not (keys := suspects()):
-            break
-        log.info("measuring again: %s", ", ".join(keys))
-        pattern = "|".join(f"^{re.escape(key)}$" for key in keys)
-        for side in (1, 0) if attempt % 2 == 0 else (0, 1):  # start with the one that is installed
-            for key, value in _measure(config, commits[side], pattern).items():
-                if value and not math.isnan(value):
-                    measured[side][key] = min(value, measured[side].get(key) or math.inf)
-
-    slower = suspects()
-    broken = [key for key, value in after.items() if value is None]
-    declined = [
-        key for key, value in after.items() if value != value and _is_measured(before.get(key))
+    slower = _suspects(before, after, factor)
+    count = len(after.keys() & before.keys())
+    title = f"{len(slower)} regressions beyond {factor:g}× in {count} benchmarks"
+    rows = [
+        [key, _shown(key, a), _shown(key, b), f"{b / a:.2f}×"] for key, (a, b) in slower.items()
     ]
-    lines = [
-        f"{len(slower)} regressions beyond {factor:g}× in {len(after.keys() & before)} benchmarks"
-    ]
-    if slower:
-        pairs = {key: (before[key] or 0, after[key] or 0) for key in slower}
-        rows = [[k, _shown(k, a), _shown(k, b), f"{b / a:.2f}×"] for k, (a, b) in pairs.items()]
-        lines = [Table(lines[0], ["regression", base, head, "ratio"], rows).render()]
-    lines += [f"Failed to run at {head}: {key}" for key in broken]
-    lines += [f"No longer measured at {head}: {key}" for key in declined]
+    lines = [Table(title, ["regression", base, head, "ratio"], rows).render() if rows else title]
+    for key, value in after.items():
+        if value is None:
+            lines.append(f"Failed to run at {head}: {key}")
+        elif math.isnan(value) and _is_measured(before.get(key)):
+            lines.append(f"No longer measured at {head}: {key}")
     if slower:
         return "\n".join(lines), REGRESSION
-    return "\n".join(lines), FAILED if broken or declined else 0
+    return "\n".join(lines), FAILED if len(lines) > 1 else 0
+
+
+def _affected(config: dict[str, Any], commits: list[str]) -> str | None:
+    """A pattern for the benchmarks to measure. None for all."""
+    from .affected import unaffected
+
+    def holding(pattern: str) -> list[str]:
+        command = ["git", "grep", "--full-name", "-lE", pattern, *commits, "--", ":/*.py"]
+        found = subprocess.run(command, capture_output=True, text=True).stdout
+        return [line.partition(":")[2] for line in found.splitlines()]
+
+    changed = _git("diff", "--name-only", "--no-renames", *commits).splitlines()
+    folder = os.path.relpath(config["benchmark_dir"], _git("rev-parse", "--show-toplevel"))
+    spared = unaffected(changed, folder, holding) if changed else []
+    if not spared:
+        return None
+    log.info("leaving out %d methods and models that the change cannot affect", len(spared))
+    return rf"^(?!.*\.({'|'.join(spared)})\.)"
+
+
+def _confirm(
+    config: dict[str, Any], commits: list[str], measured: list[Measures], factor: float
+) -> None:
+    """A suspect is measured again, and keeps its best value at each commit."""
+    sides = [1, 0]  # start with the commit that is installed
+    for _ in range(CONFIRMATIONS):
+        keys = _suspects(measured[0], measured[1], factor)
+        if not keys:
+            return
+        log.info("measuring again: %s", ", ".join(keys))
+        pattern = "|".join(f"^{re.escape(key)}$" for key in keys)
+        for side in sides:
+            for key, value in _measure(config, commits[side], pattern).items():
+                if value and _is_measured(value):
+                    measured[side][key] = min(value, measured[side].get(key) or math.inf)
+        sides.reverse()
+
+
+def _suspects(before: Measures, after: Measures, factor: float) -> dict[str, tuple[float, float]]:
+    pairs = {key: (before.get(key) or math.nan, after[key] or math.nan) for key in after}
+    return {key: (old, new) for key, (old, new) in pairs.items() if new > factor * old}
 
 
 def _is_measured(value: float | None) -> bool:
@@ -144,18 +175,21 @@ def _measure(config: dict[str, Any], commit: str, bench: str | None) -> Measures
         (folder / "commits").write_text(commit)
         (folder / CONFIG).write_text(json.dumps(config | {"results_dir": str(folder / "out")}))
         _asv(folder / CONFIG, "run", "--show-stderr", *_only(bench), f"HASHFILE:{folder}/commits")
-        stored = [
-            json.loads(each.read_text()) for each in folder.glob(f"out/*/{commit[:8]}-*.json")
-        ]
+        files = folder.glob(f"out/*/{commit[:8]}-*.json")
+        return {key: value for file in files for key, value in _values(file).items()}
+
+
+def _values(file: Path) -> Measures:
+    """Of one of asv's result files."""
+    content = json.loads(file.read_text())
     values: Measures = {}
-    for results in stored:
-        for benchmark, row in results["results"].items():
-            columns = dict(zip(results["result_columns"], row, strict=False))
-            points = itertools.product(*columns.get("params") or [])
-            for point, value in zip(
-                points, columns.get("result") or itertools.repeat(None), strict=False
-            ):
-                values[benchmark + (f"({', '.join(point)})" if point else "")] = value
+    for benchmark, row in content["results"].items():
+        columns = dict(zip(content["result_columns"], row, strict=False))
+        points = itertools.product(*columns.get("params") or [])
+        results = columns.get("result") or itertools.repeat(None)
+        for point, value in zip(points, results, strict=False):
+            parameters = f"({', '.join(point)})" if point else ""
+            values[benchmark + parameters] = value
     return values
 
 
