@@ -1,7 +1,9 @@
 from .decorator import selector as selector
+from .estimator import TemperedClassifier as TemperedClassifier
 from .estimator import TemperedRegressor as TemperedRegressor
 from .laws import Outcomes as Outcomes
 from .laws import TestSet as TestSet
+from .models.convex.plugged_in import model as model
 from .models.fits import Fit as Fit
 from .models.fits import Fits as Fits
 from .models.scores import Prediction as Prediction

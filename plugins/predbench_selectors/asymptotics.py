@@ -41,6 +41,8 @@ def _gap(posterior: Posterior, sample: Sample) -> ndarray:
     spectrum = sample.fits.spectrum
     if isinstance(posterior.scaled, GaussianFit):  # without the cancellation of subtracting them
         return spectrum.coordinates / (1 + posterior.alpha * spectrum.d)
+    if not sample.fits.has_minimiser:
+        return np.full(spectrum.rank, math.nan)
     return (sample.fit(math.inf).mean - posterior.scaled.mean) @ spectrum.V
 
 

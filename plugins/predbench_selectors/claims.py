@@ -6,9 +6,11 @@ import numpy as np
 
 from predbench import Claim, RunScenarios, ScenarioResult
 
+from . import counterexample
 from .methods import TEMPERING
 from .rates import fit_rate
 
+ANALOGUE = "Our own analogue of the counterexample in arXiv 2601.09122; not a published result"
 PAPERS = ["bcv", "bcv-vi", "loocv", "train-test", "safebayes"]
 REGIMES = {
     "well-specified": ["mixed", "mixed", "constant", "mixed", "constant"],
@@ -32,6 +34,7 @@ def claims(run: RunScenarios) -> Iterator[Claim]:
     others = run("splits", "bvm-regimes").scenarios
     yield from _splits(others["splits"])
     yield from _thresholds(others["bvm-regimes"])
+    yield from _analogue()
     if real := run("cps1988", methods=PAPERS).scenarios:
         (coefficients,) = run("cps1988-coefficients").scenarios.values()
         yield from _real_data(real["cps1988"], coefficients)
@@ -85,6 +88,20 @@ def _thresholds(scenario: ScenarioResult) -> Iterator[Claim]:
             yield Claim(
                 TEMPERING, f"α = n^-{gamma:g}: slope of {metric} in n", fate, trend, *TRENDS[fate]
             )
+
+
+def _analogue() -> Iterator[Claim]:
+    """What is "published" here is what the paper's theory leads one to expect."""
+    small, large = 1e4, 1e6
+    for gamma in (0.25, 0.5, 1):
+        for name, size, threshold in [
+            ("total variation to the normal limit", counterexample.total_variation, 1),
+            ("√n (mean − MLE)", counterexample.mean_gap, 0.5),
+        ]:
+            fate = _fate(gamma, threshold)
+            trend = np.log(size(large, gamma) / size(small, gamma)) / np.log(large / small)
+            what = f"Poisson–Gamma, α = n^-{gamma:g}: slope of {name} in n"
+            yield Claim(ANALOGUE, what, fate, trend, *TRENDS[fate])
 
 
 def _real_data(scenario: ScenarioResult, coefficients: ScenarioResult) -> Iterator[Claim]:

@@ -1,4 +1,4 @@
-"""The datasets and the properties that `predbench check` tries on selectors and on models."""
+"""The datasets and the properties that `predbench check` tries on selectors."""
 
 import math
 from collections.abc import Sequence
@@ -6,21 +6,29 @@ from dataclasses import dataclass
 
 import numpy as np
 from hypothesis import strategies as st
-from numpy import ndarray
 
 import predbench
 
 from .calling import as_loss
+from .laws import TestSet
 from .metrics import kl_risk
 from .models.working import WorkingModel
+from .processes.discrete import Binary, Counts
 from .processes.linear import Linear
 from .processes.source import Source
 from .sample import KNOWN_VARIANCE, Sample
 
 FLAWS = ("none", "duplicated column", "column of zeros", "level seen once", "one large column")
-# The grid that a choice must beat: how far it reaches beyond the spectrum, and its size.
+TEST_SIZE = 20
+LARGE = 1e4  # the factor on one large column
+LARGE_IF_APPROXIMATE = 10  # since a normal approximation needs a prior that is of some use
+LOG_SIGNAL = 0.5  # the most, where the response is the exponential of the linear predictor
+# The grid that a choice must beat: how far it reaches beyond the span, and its size.
 FINE_GRID = (1e7, 1500)
-ROUNDING = 1e-8  # the relative size of a difference between losses that means nothing
+COSTLY_GRID = (10, 20)
+ROUNDING = 1e-8  # the relative size of a difference between exact losses that means nothing...
+FLOOR = 1e-14  # ...and the absolute size
+APPROXIMATION = 0.5  # likewise for the total of a loss that is only approximate
 
 
 @dataclass(frozen=True)
@@ -36,15 +44,26 @@ class Design(Source):
     def names(self) -> Sequence[str]:
         return [f"x{j + 1}" for j in range(self.p)]
 
+    def _clean(self, rng: np.random.Generator) -> Sample:
+        response = self.model.response
+        signal = self.signal if response in ("real", "binary") else min(self.signal, LOG_SIGNAL)
+        beta = tuple(signal * rng.standard_normal(self.p))
+        if response == "positive":
+            logs = Linear(self.n, beta, test_size=TEST_SIZE).under(KNOWN_VARIANCE)(rng)
+            test = TestSet(logs.test.X, np.exp(logs.test.mean))
+            return Sample(logs.X, np.exp(logs.y), test=lambda: test).under(self.model)
+        process = {"real": Linear, "binary": Binary, "count": Counts}[response]
+        return process(self.n, beta, test_size=TEST_SIZE).under(self.model)(rng)
+
     def __call__(self, rng: np.random.Generator) -> Sample:
-        beta = tuple(self.signal * rng.standard_normal(self.p))
-        clean = Linear(self.n, beta, test_size=20).under(self.model)(rng)
+        clean = self._clean(rng)
         X = clean.X.copy()
+        large = LARGE if "gaussian" in self.model.groups else LARGE_IF_APPROXIMATE
         flawed = {
             "duplicated column": X[:, 0],
             "column of zeros": 0,
             "level seen once": np.arange(self.n) == rng.integers(self.n),
-            "one large column": 1e4 * X[:, -1],
+            "one large column": large * X[:, -1],
         }
         if self.p > 1 and self.flaw in flawed:
             X[:, -1] = flawed[self.flaw]
@@ -64,7 +83,7 @@ def designs(model: WorkingModel = KNOWN_VARIANCE) -> st.SearchStrategy[Design]:
 
 def _sound_risk(trial: predbench.Trial) -> None:
     posterior = trial.fit
-    if trial.data.scaling.model.is_likelihood:
+    if trial.data.scaling.model.is_likelihood and trial.data.test.entropy is not None:
         risk = kl_risk(posterior, trial.data)
         has_no_noise = posterior.noise_variance == 0  # as at α = ∞ without residuals
         assert risk >= 0 and (risk < math.inf or has_no_noise), (
@@ -78,15 +97,16 @@ def _global_minimum(trial: predbench.Trial) -> None:
         return
     alpha = trial.fit.alpha
     low, high = trial.data.fits.span
-    reach, size = FINE_GRID
+    reach, size = COSTLY_GRID if loss.costly else FINE_GRID
     grid = np.minimum(np.geomspace(low / reach, high * reach, size), loss.max_alpha)
     with np.errstate(all="ignore"):
         values = loss.varying(grid)
         (chosen,) = loss.varying(np.array([max(alpha, 1e-100)]))
     best = np.nanargmin(values)
-    assert not chosen > values[best] + ROUNDING * abs(values[best]) + ROUNDING**2 * 100, (
-        f"the search chose alpha = {alpha:g} with the loss {chosen!r}, "
-        f"but alpha = {grid[best]:g} has {values[best]!r}"
+    allowed = APPROXIMATION / trial.data.fits.n if loss.costly else FLOOR
+    assert not chosen > values[best] + ROUNDING * abs(values[best]) + allowed, (
+        f"the search chose alpha = {alpha:g} with the loss {chosen:.12g}, "
+        f"but alpha = {grid[best]:g} has {values[best]:.12g}"
     )
 
 
@@ -94,15 +114,3 @@ PROPERTIES = (
     predbench.Property("has a finite KL risk that is not negative", _sound_risk, 0.5),
     predbench.Property("chooses an alpha that none on a fine grid beats", _global_minimum),
 )
-
-
-def _has_posteriors(trial: predbench.Example) -> None:
-    alpha = trial.draw("alpha", st.sampled_from([1.0, 0.0, 0.01, 10.0]))
-    fit = trial.data.fit(alpha)
-    summary: ndarray = np.append(fit.mean, fit.covariance)
-    assert np.isfinite(summary).all(), (
-        f"the mean is {fit.mean}, and the covariance {fit.covariance}"
-    )
-
-
-MODEL_PROPERTIES = (predbench.Property("has a posterior at any alpha", _has_posteriors),)

@@ -10,7 +10,9 @@ from numpy import ndarray
 from numpy.typing import ArrayLike
 
 try:
-    from sklearn.base import BaseEstimator, RegressorMixin
+    from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+    from sklearn.utils import Tags
+    from sklearn.utils.multiclass import check_classification_targets
     from sklearn.utils.validation import check_is_fitted, validate_data
 except ImportError as error:
     raise ImportError(
@@ -85,6 +87,78 @@ class TemperedRegressor(RegressorMixin, BaseEstimator):
         check_is_fitted(self)
         rows = validate_data(self, X, dtype=np.float64, reset=False)
         return self.selection_.predict(rows, return_std)
+
+
+class TemperedClassifier(ClassifierMixin, BaseEstimator):
+    """Bayesian logistic regression for two classes, whose tempering is chosen from the data.
+
+    Fitting sets `classes_`, `alpha_`, `coef_`, `intercept_` and `selection_`.
+
+    Args:
+        method: A selector, or its name.
+        prior_variance: As for `select`.
+        options: The selector's own.
+        random_state: For selectors that use random numbers.
+    """
+
+    model = "logistic"
+
+    def __init__(
+        self,
+        method: str | predbench.Method = "bcv",
+        *,
+        prior_variance: float | None = None,
+        options: Mapping[str, Any] | None = None,
+        random_state: Seed | np.random.RandomState = 0,
+    ) -> None:
+        self.method = method
+        self.prior_variance = prior_variance
+        self.options = options
+        self.random_state = random_state
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Choose α, and find the posterior.
+
+        Args:
+            X: The covariates, with a row for each observation.
+            y: The labels, of which there must be two.
+        """
+        covariates, labels = validate_data(self, X, y, dtype=np.float64)
+        check_classification_targets(labels)
+        self.classes_, codes = np.unique(labels, return_inverse=True)
+        if len(self.classes_) != 2:
+            count = "1 class" if len(self.classes_) == 1 else f"{len(self.classes_)} classes"
+            raise ValueError(f"Only binary classification is supported, and y has {count}")
+        self.selection_ = _select(self, covariates, codes)
+        self.alpha_ = self.selection_.alpha
+        intercept, slopes = _coefficients(self.selection_, self.n_features_in_)
+        self.intercept_ = np.array([intercept])
+        self.coef_ = slopes[None]
+        return self
+
+    def predict_proba(self, X: ArrayLike) -> ndarray:
+        """The posterior predictive probability of each class, as a column for each.
+
+        Args:
+            X: New rows.
+        """
+        check_is_fitted(self)
+        second = self.selection_.predict(validate_data(self, X, dtype=np.float64, reset=False))
+        return np.column_stack([1 - second, second])
+
+    def predict(self, X: ArrayLike) -> ndarray:
+        """The more probable class.
+
+        Args:
+            X: New rows.
+        """
+        places = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[places]
 
 
 def _select(

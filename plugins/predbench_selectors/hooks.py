@@ -28,19 +28,24 @@ def predbench_methods() -> list[predbench.Method]:
 def predbench_models() -> list[predbench.Model]:
     from .models.gaussian.known_variance import KnownVariance
     from .models.gaussian.unknown_variance import UnknownVariance
+    from .models.logistic import Logistic
+    from .models.poisson import Poisson
+    from .models.quantile import Quantile
 
-    return [
-        predbench.Model(each.name, "selector", each) for each in (KnownVariance, UnknownVariance)
-    ]
+    kinds = (KnownVariance, UnknownVariance, Logistic, Poisson, Quantile)
+    return [predbench.Model(each.name, "selector", each) for each in kinds]
 
 
 @predbench.hookimpl
 def predbench_processes() -> list[predbench.Process]:
+    from .processes.discrete import Binary, Counts
     from .processes.linear import Linear
     from .processes.subsample import subsample
 
     return [
         predbench.Process("linear", "selector", Linear),
+        predbench.Process("binary", "selector", Binary),
+        predbench.Process("counts", "selector", Counts),
         predbench.Process("subsample", "selector", subsample),
     ]
 

@@ -13,6 +13,7 @@ import numpy as np
 from numpy import ndarray
 
 ORDER = 5  # Gauss–Legendre nodes in a panel
+HERMITE_ORDER = 7  # nodes for the normal law, where one panel would do
 GROWTH = 3.0  # of the panels on each side of a bend, from its width up to the law's sd...
 MOST_GROWTHS = 12  # ...but no more often than this
 BULK = 8.0  # standard deviations from the mean, beyond which a bend has too little weight to matter
@@ -74,15 +75,19 @@ class Outcomes:
         listed = np.broadcast_to(np.asarray(values, float), probabilities.shape)
         self._nodes = Nodes(rows, listed[rows, places], probabilities[rows, places])
 
+    @classmethod
+    def of_nodes(cls, nodes: Nodes) -> Outcomes:
+        law = cls.__new__(cls)
+        law._nodes = nodes
+        return law
+
     def nodes(self, bend: ndarray, width: ndarray) -> Nodes:
         return self._nodes
 
     def standardised(self, origin: ndarray | float, unit: float) -> Outcomes:
         rows, values, weights = self._nodes
         origins = origin[rows] if isinstance(origin, ndarray) else origin
-        moved = Outcomes.__new__(Outcomes)
-        moved._nodes = Nodes(rows, (values - origins) / unit, weights)
-        return moved
+        return self.of_nodes(Nodes(rows, (values - origins) / unit, weights))
 
     def moments(self) -> tuple[ndarray, ndarray]:
         """Each row's mean and variance."""
@@ -135,6 +140,9 @@ def _panels(shape: Shape, edges: ndarray) -> tuple[ndarray, ndarray]:
 @cache
 def even_rule(shape: Shape, longest: float = math.inf) -> tuple[ndarray, ndarray]:
     """Nodes and weights for all rows alike, with no panel in the bulk above `longest`."""
+    if shape == Normal() and longest >= BULK:
+        nodes, weights = np.polynomial.hermite_e.hermegauss(HERMITE_ORDER)
+        return nodes, weights / weights.sum()
     edges = [np.array(shape.edges()[:1])]
     for low, high in pairwise(shape.edges()):
         in_bulk = max(abs(low), abs(high)) <= BULK

@@ -88,6 +88,7 @@ METRICS = [
 ]
 
 OF_A_COEFFICIENT = {each.name for each in METRICS if each.indexed}
+OF_THE_TRUE_COEFFICIENTS = {"mse", "coverage", "interval_coverage", "coefficient_gap"}
 OF_A_NORMAL_POSTERIOR = {"bvm_tv", "bvm_wasserstein", "scaled_variance"}
 
 
@@ -95,6 +96,8 @@ def refuse_if_undefined(metric: str, source: Source) -> None:
     """Raise `InputError` if a case cannot give this metric."""
     name, _, index = metric.partition("[")
     model = source.model
+    if name in OF_THE_TRUE_COEFFICIENTS:
+        source.check_coefficients_exist()
     if name in OF_A_COEFFICIENT:
         source.check_coefficient(index.removesuffix("]"))
     elif name in OF_A_NORMAL_POSTERIOR and model.name != "known-variance":

@@ -32,6 +32,10 @@ LARGEST = 1e50  # so that sums of squares of products stay finite
 # the estimates by at most this many sds.
 MOST_PRIOR_WEIGHT = 0.1
 MOST_SHIFT = 0.25
+SEPARATED = (
+    "The data is separated: the loss falls for ever as some coefficients grow, so only the prior"
+    " bounds those. There is no posterior at alpha = inf, and alpha is capped at {:g}."
+)
 Seed = int | np.random.Generator | None
 ModelChoice = str | predbench.Model | Mapping[str, object] | None
 
@@ -102,11 +106,9 @@ class Problem(Regression):
             notes.append(
                 "The data cannot tell all the coefficients apart; there, the prior decides."
             )
+        if not self.fits.has_minimiser:
+            notes.append(SEPARATED.format(self.fits.max_alpha))
         return notes
-
-    def model_hints(self, how: str) -> list[str]:
-        """The model that suits the response, if that is no Gaussian one. `how` asks for it."""
-        return []
 
     def new_rows(self, X: object) -> tuple[ndarray, ndarray | None]:
         """The scaled design of new covariates, and their offset in the data's units."""
@@ -124,6 +126,27 @@ def working_model(choice: ModelChoice) -> WorkingModel:
     if choice is None or choice == KNOWN_VARIANCE.name:
         return KNOWN_VARIANCE
     return predbench.find_model("selector", choice)
+
+
+def model_hint(y: ndarray, spelling: str) -> str:
+    """If a response suits another model than a Gaussian one, a sentence that names it.
+
+    Args:
+        y: The responses.
+        spelling: How to ask for a model, with {} in the place of its name.
+    """
+    first_few = y[:3].tolist()  # which settle it for most data
+    if len(set(first_few)) == 3 and not all(each.is_integer() for each in first_few):
+        return ""
+    start = "The model is Gaussian, but the response"
+    if len(values := np.unique(y)) == 2:
+        recode = "" if values.tolist() == [0, 1] else "code them as 0 and 1, and "
+        return f"{start} has only two values: {recode}consider {spelling.format('logistic')}."
+    if len(values) > 2 and values[0] >= 0 and np.all(values == np.floor(values)):
+        return (
+            f"{start} is whole numbers. If they are counts, consider {spelling.format('poisson')}."
+        )
+    return ""
 
 
 def read_data(X: object, y: object, formula: str | None, intercept: bool) -> Design | Rows:

@@ -12,7 +12,7 @@ from . import select_output
 from .calling import applies, require_applies
 from .data.design import load_design
 from .models.working import WorkingModel
-from .problem import Problem
+from .problem import Problem, model_hint
 from .sample import KNOWN_VARIANCE
 from .select_options import Options
 from .selection import Selection
@@ -59,8 +59,9 @@ def answer(request: Request) -> tuple[str, bool]:
         save_losses(problem, selections, request.seed, Path(request.plot))
 
     notes = problem.notes()
-    if request.model is None:
-        notes += problem.model_hints("--model {}")
+    assert problem.design is not None
+    if "gaussian" in model.groups and (hint := model_hint(problem.design.y, "--model {}")):
+        notes.append(hint)
     found = {each.method: each for each in selections.values()}
     output = select_output.Output(
         request.file, request.formula, problem, found, request.level, notes

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from functools import cache
 from typing import TYPE_CHECKING, Literal, overload
 
 import numpy as np
@@ -15,7 +16,7 @@ from predbench import InputError
 from . import calling
 from .models.scores import Prediction
 from .posterior import Posterior
-from .problem import ModelChoice, Problem, Seed, read_data, working_model
+from .problem import SEPARATED, ModelChoice, Problem, Seed, model_hint, read_data, working_model
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -50,6 +51,11 @@ class Selection(Posterior):
     def model(self) -> str:
         """The model and the prior that were used, in words."""
         return self.scaling.describe()
+
+    @property
+    def notes(self) -> list[str]:
+        """Sentences on what the data cannot tell, such as that it is separated."""
+        return self._problem.notes()
 
     @property
     def names(self) -> list[str]:
@@ -179,7 +185,17 @@ def _problem(
 ) -> Problem:
     built = working_model(model)
     data = read_data(X, y, formula, intercept=prior_variance is None)
-    return Problem(data, built, noise_variance, prior_variance)
+    if model is None and (hint := model_hint(data.y, 'model="{}"')):
+        _say_once(hint)
+    problem = Problem(data, built, noise_variance, prior_variance)
+    if not problem.fits.has_minimiser:
+        _say_once(SEPARATED.format(problem.fits.max_alpha))
+    return problem
+
+
+@cache
+def _say_once(note: str) -> None:
+    predbench.log.warning("note: %s", note)
 
 
 def _method(

@@ -109,16 +109,26 @@ def _by_jacobi(X: ndarray) -> _Factors:
     lengths = np.sqrt(np.einsum("ij,ij->j", X, X))
     empty = lengths == 0
     lengths[empty] = 1
-    Q, sizes, Wt = np.linalg.svd(X / lengths, full_matrices=False)
-    rank = int(np.sum(sizes > RANK_MARGIN * EPS * np.sqrt(X.size) * sizes[0]))
-    if not rank:
+    Qt, core, rounding = _orthonormalised(X / lengths)
+    if not len(core):
         none = np.empty(0)
-        return _Factors(none, none, np.empty((X.shape[1], 0)), np.empty((0, len(X))), EPS)
-    core = (sizes[:rank, None] * Wt[:rank] * lengths).T  # X = Q core'
+        return _Factors(none, none, np.empty((X.shape[1], 0)), Qt, EPS)
+    core = (core * lengths).T  # X = Q core'
     core[empty] = 0
     scaled_root, V, rotation, work, _, failed = _lapack().dgejsv(core, joba=2, jobr=0, jobp=0)
     if failed:
         raise np.linalg.LinAlgError("the design's SVD did not converge")
     root = scaled_root[::-1] * (work[0] / work[1])
-    U = np.ascontiguousarray(rotation.T[::-1]) @ Q[:, :rank].T
-    return _Factors(root**2, root, V[:, ::-1].copy(), U, EPS * sizes[0] / sizes[rank - 1])
+    U = np.ascontiguousarray(rotation.T[::-1]) @ Qt
+    return _Factors(root**2, root, V[:, ::-1].copy(), U, rounding)
+
+
+def _orthonormalised(X: ndarray) -> tuple[ndarray, ndarray, float]:
+    """Q' and C with X = QC, where Q has as many orthonormal columns as X's rank; and Q's error."""
+    if (factors := _by_gram_matrix(X)) and factors.U is None:
+        Qt = (factors.V / factors.root).T.dot(X.T)
+        return Qt, (factors.V * factors.root).T, factors.rounding
+    Q, sizes, Wt = np.linalg.svd(X, full_matrices=False)
+    rank = int(np.sum(sizes > RANK_MARGIN * EPS * np.sqrt(X.size) * sizes[0]))
+    rounding = EPS * sizes[0] / sizes[rank - 1] if rank else EPS
+    return Q[:, :rank].T, sizes[:rank, None] * Wt[:rank], rounding

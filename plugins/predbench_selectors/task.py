@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 ORACLE = "best alpha in hindsight"
 PREDICTIVE = {"kl_risk", "log_loss", "regret"}  # the metrics that it is best at
+PROCESSES = {"real": "linear", "binary": "binary", "count": "counts"}  # by a model's response
 
 
 def _study(n: int, p: int, replications: int, process: str = "linear") -> dict[str, object]:
@@ -37,7 +38,11 @@ class SelectorTask(predbench.Task):
     default_model = "known-variance"
     input_names = ("X", "y")
     benchmarks: ClassVar = {"small": _study(100, 2, 100), "large": _study(10_000, 10, 2)}
-    templates: ClassVar = {"method": templates.METHOD, "scenario": templates.SCENARIO}
+    templates: ClassVar = {
+        "method": templates.METHOD,
+        "model": templates.MODEL,
+        "scenario": templates.SCENARIO,
+    }
 
     def under(
         self, source: Recipe | Callable[[np.random.Generator], Sample], model: WorkingModel
@@ -91,7 +96,12 @@ class SelectorTask(predbench.Task):
         return [x.score(best, data) if x.name in PREDICTIVE else math.nan for x in metrics]
 
     def benchmarks_under(self, model: WorkingModel) -> Mapping[str, Mapping[str, object]]:
-        return {"small": _study(100, 2, 10), "large": _study(10_000, 10, 1)}
+        if "gaussian" in model.groups:
+            return {"small": _study(100, 2, 10), "large": _study(10_000, 10, 1)}
+        if model.response not in PROCESSES:
+            return {}
+        process = PROCESSES[model.response]
+        return {"small": _study(100, 2, 1, process), "large": _study(1000, 5, 1, process)}
 
     def examples_under(self, model: WorkingModel) -> SearchStrategy[Source]:
         from .conformance import designs
@@ -104,9 +114,9 @@ class SelectorTask(predbench.Task):
         return PROPERTIES
 
     def model_properties(self) -> Iterable[predbench.Property]:
-        from .conformance import MODEL_PROPERTIES
+        from .model_conformance import PROPERTIES
 
-        return MODEL_PROPERTIES
+        return PROPERTIES
 
     def tables(self, scenario: predbench.ScenarioResult) -> Iterable[predbench.Table]:
         from .rates import regime_tables

@@ -28,6 +28,24 @@ def predbench_methods():
     return [method]
 '''
 
+MODEL = '''\
+"""The model ${name}."""
+
+import numpy as np
+from predbench_selectors import model
+
+
+@model("${name}")
+def loss(eta, y, width: float = 1.0):
+    """A loss that is quadratic for small residuals, and linear for large ones.
+
+    It must be convex in the linear predictor eta. It gets arrays, and returns a loss for each pair.
+    Keyword arguments, such as width, are keys that a scenario can set. See help(model) for other
+    kinds of response, and for losses with kinks.
+    """
+    return width * np.hypot(width, y - eta)
+'''
+
 SCENARIO = """\
 # Run with: predbench run ${name}.toml
 task = "selector"
@@ -35,6 +53,9 @@ description = ""
 seed = 1
 replications = 200
 metrics = ["kl_risk", "mse", "coverage", "alpha"]  # the first ranks; see `predbench list metrics`
+
+# The working model; see `predbench list models`.
+# model = "unknown-variance"
 
 # Left out, every selector competes. A list can also give labels and options:
 # methods = ["bcv", { name = "train-test", label = "50-50", options = { share = 0.5 } }]

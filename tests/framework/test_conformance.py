@@ -1,9 +1,11 @@
 import math
+import subprocess
+import sys
 
 import pytest
 
 import predbench
-from commands import plugin
+from commands import install, plugin
 from predbench_selectors import selector
 
 FAULTY = """
@@ -121,12 +123,79 @@ def test_models_are_listed_checked_and_timed(cli):
     assert "a0=2.0, b0=1.0" in cli("list", "models").stdout
     assert "ok    the model unknown-variance" in cli("check", "unknown-variance").stdout
     benchmarks = predbench.method_benchmarks()
-    for name, count in [("model_unknown_variance", 15), ("safebayes_i_log", 1)]:
+    for name, model, count in [
+        ("model_poisson", "poisson", 13),
+        ("safebayes_i_log", "logistic", 1),
+    ]:
         benchmark = benchmarks[f"selector_{name}"]()
         benchmark.setup("small")
         benchmark.time_evaluate("small")
-        assert benchmark.evaluator.source.model.name == "unknown-variance"
+        assert benchmark.evaluator.source.model.name == model
         assert len(benchmark.entrants) >= count
+
+
+FAULTY_MODELS = """
+from scipy.special import huber
+from predbench_selectors import model
+
+@model("concave")
+def concave(eta, y): return np.log1p((y - eta) ** 2)
+
+@model("summed")
+def summed(eta, y): return np.sum((y - eta) ** 2)
+
+@model("pooled")
+def pooled(eta, y): return (y - eta) ** 2 / (1 + eta.std())
+
+@model("kinked")
+def kinked(eta, y): return np.abs(y - eta)
+
+@model("too-heavy", response="count", likelihood=True)
+def too_heavy(eta, y): return np.exp(eta) - y * eta
+
+@model("declared", kinks=lambda y: [y - 1, y + 1])
+def declared(eta, y): return np.maximum(np.abs(y - eta) - 1, 0)
+
+@model("exponential", response="positive", likelihood=True)
+def exponential(eta, y): return eta + y * np.exp(-eta)
+
+@model("robust")
+def robust(eta, y, width: float = 1.345): return huber(width, y - eta)
+"""
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("concave", "concave at eta"),
+        ("summed", "must return a loss for each eta"),
+        ("pooled", "depends on the other rows"),
+        ("kinked", "the slope jumps at"),
+        ("too-heavy", "adds up to"),
+    ],
+)
+def test_each_fault_of_a_model_is_caught(name, message):
+    with pytest.raises(AssertionError, match=message):
+        predbench.check(name, plugins=[plugin(FAULTY_MODELS)], examples=5)
+
+
+@pytest.mark.slow
+def test_sound_models_pass():
+    predbench.check("declared", "exponential", "robust", plugins=[plugin(FAULTY_MODELS)])
+    predbench.check(*predbench.Registry().models("selector"))
+
+
+@pytest.mark.slow
+def test_a_new_models_package_works_unedited(cli, study):
+    cli("new", "model", "my-loss")
+    env = install("./my-loss", "site")
+    assert "ok    the model my-loss" in cli("check", "my-loss", env=env).stdout
+    file = study(replications=3, more='model = "my-loss"')
+    cli("run", file, "--method", "sandwich", "--no-report", env=env)
+    names = "import predbench; print(*predbench.method_benchmarks('predbench-model-my-loss'))"
+    found = subprocess.check_output([sys.executable, "-c", names], env=env, text=True)
+    assert found.split() == ["selector_model_my_loss"]
+    assert "already" in cli("new", "model", "logistic", code=2).stderr
 
 
 def test_the_command(cli):

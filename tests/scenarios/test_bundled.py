@@ -147,6 +147,26 @@ def test_the_tables_of_the_unknown_variance(key, write):
         assert median is None or median_agrees(case.of(method, "alpha"), median), method
 
 
+@pytest.mark.slow
+def test_the_overdispersed_design():
+    """The median α and the KL risk, with the standard error 0.0005, of an independent run."""
+    table = {"bcv": (0.00061, 0.0526), "lyddon": (0.26, 0.4251), "bayes": (1, 0.4342)}
+    (case,) = predbench.run("overdispersed", methods=list(table)).scenarios["overdispersed"].cases
+    for method, (median, mean) in table.items():
+        assert agrees(case.of(method, "kl_risk"), mean, 0.0005), method
+        assert median_agrees(case.of(method, "alpha"), median), method
+
+
+@pytest.mark.slow
+def test_the_median_regression_design():
+    """The median α and the coverage, with its standard error, of an independent run of 300."""
+    table = {"gpc": (0.78, 0.947, 0.013), "lyddon": (0.87, 0.920, 0.016)}
+    (case,) = predbench.run("median", methods=list(table)).scenarios["median"].cases
+    for method, (median, mean, error) in table.items():
+        assert agrees(case.of(method, "coverage"), mean, error), method
+        assert median_agrees(case.of(method, "alpha"), median), method
+
+
 def test_known_differences_are_shown_as_differences(reproduced):
     claims, results = reproduced
     verdicts = claims.set_index("claim").verdict
@@ -161,6 +181,7 @@ def test_known_differences_are_shown_as_differences(reproduced):
         "Theorem 1.2: the limit's minimum over r",
     ):
         assert verdicts[claim] == "differs"
+    assert set(verdicts.filter(like="Poisson–Gamma")) == {"agrees"}
     assert len(json.loads((results.folder / "claims.json").read_text("utf-8"))) == len(claims)
 
 

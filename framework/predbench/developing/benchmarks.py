@@ -68,9 +68,12 @@ def _evaluator(subject: _Subject, size: str, registry: Registry) -> tuple[Evalua
     """With the number of replications to time."""
     task = subject.task
     for model in subject.models:
-        declared = subject.sizes[size]
+        sizes = subject.sizes
         if model is not None and model.name != task.default_model:
-            declared = _sizes_under(task, model, registry)[size]
+            sizes = _sizes_under(task, model, registry)
+        if size not in sizes:
+            continue
+        declared = sizes[size]
         case = benchmark_case(task, declared["data"], registry, model)
         if methods := [each for each in subject.methods if task.applies(each, case.source)]:
             names = [name for name in declared["metrics"] if name != SECONDS]
@@ -104,8 +107,8 @@ def _subjects(task: Task, registry: Registry) -> Iterator[_Subject]:
         yield _Subject(method.name, origin, task, [method], models or [None], task.benchmarks)
     for model in models:
         _, origin = registry.models(task.name).entries[model.name][0]
-        sizes = _sizes_under(task, model, registry)
-        yield _Subject(f"model_{model.name}", origin, task, methods, [model], sizes)
+        if sizes := _sizes_under(task, model, registry):
+            yield _Subject(f"model_{model.name}", origin, task, methods, [model], sizes)
 
 
 def subjects_by_class(registry: Registry) -> dict[str, _Subject]:

@@ -31,7 +31,7 @@ def gpc(
         resamples: How many the bootstrap has.
     """
     if not fits.spectrum.rank or fits.is_exact:
-        return math.inf
+        return fits.max_alpha
     bootstrap = fits.bootstrap(resamples, rng)
     # A new distance is below the one of this rank with probability `level`.
     rank = min(math.ceil(level * (resamples + 1)), resamples)
@@ -40,4 +40,5 @@ def gpc(
         needed = np.partition(bootstrap.distances(alphas), rank - 1)[:, rank - 1]
         return needed / fits.squared_radius(alphas, level)
 
-    return last_below_one(needed_over_actual_radius, bootstrap.span, bootstrap.guess)
+    alpha = last_below_one(needed_over_actual_radius, bootstrap.span, bootstrap.guess)
+    return min(alpha, fits.max_alpha)

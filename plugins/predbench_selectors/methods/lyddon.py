@@ -8,8 +8,6 @@ A direction that only exactly fitted rows have, such as a level seen once, makes
 nothing about the noise. Both traces then leave it out. With no residual at all, α = ∞.
 """
 
-import math
-
 import numpy as np
 
 from ..decorator import selector
@@ -26,6 +24,6 @@ def lyddon(fits: Fits) -> float:
     noise, axes = np.linalg.eigh(scores @ scores.T)
     informed = noise > SINGULAR * noise.max(initial=0)
     if not informed.any():
-        return math.inf
+        return fits.max_alpha
     parts_of_trace = (information.d @ axes**2)[informed]
-    return float(np.average(1 / noise[informed], weights=parts_of_trace))
+    return min(float(np.average(1 / noise[informed], weights=parts_of_trace)), fits.max_alpha)

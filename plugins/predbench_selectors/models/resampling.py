@@ -53,13 +53,16 @@ def _count_from_state(state: ndarray, counts: ndarray) -> None:
     a, b, c, counter = state[0], state[1], state[2], state[3]
     n = counts.shape[1]
     unit = n / 2.0**53  # NumPy makes a uniform of the top 53 bits
-    for row in counts:
-        row[:] = 0
+    tally = np.zeros(n, np.uint8)  # small, to stay in the cache; no count comes near 256
+    for resample in range(len(counts)):
         for _ in range(n):
             bits = a + b + counter
             counter += np.uint64(1)
             a = b ^ (b >> np.uint64(11))
             b = c + (c << np.uint64(3))
             c = ((c << np.uint64(24)) | (c >> np.uint64(40))) + bits
-            row[np.uint32(np.int64(bits >> np.uint64(11)) * unit)] += 1
+            tally[np.uint32(np.int64(bits >> np.uint64(11)) * unit)] += 1
+        for i in range(n):
+            counts[resample, i] = tally[i]
+            tally[i] = 0
     state[0], state[1], state[2], state[3] = a, b, c, counter

@@ -21,8 +21,10 @@ class Clean:
     def spoil(self, rng: Generator, covariates: ndarray, y: ndarray) -> None:
         """Change the drawn rows in place."""
 
-    def components(self, rng: Generator, covariates: ndarray, clean: Component) -> list[Component]:
-        """The law of the test rows' responses. Their covariates may be changed in place."""
+    def components(
+        self, uniforms: ndarray, covariates: ndarray, clean: Component
+    ) -> list[Component]:
+        """The law of test rows' responses. By a uniform for each, covariates may be changed."""
         return [clean]
 
     def attenuation(self) -> float:
@@ -41,7 +43,9 @@ class Outliers(Clean):
     def spoil(self, rng: Generator, covariates: ndarray, y: ndarray) -> None:
         y += (rng.random(len(y)) < self.share) * rng.normal(0, self.sd, len(y))
 
-    def components(self, rng: Generator, covariates: ndarray, clean: Component) -> list[Component]:
+    def components(
+        self, uniforms: ndarray, covariates: ndarray, clean: Component
+    ) -> list[Component]:
         outlier = replace(clean, share=self.share, added_sd=self.sd)
         return [replace(clean, share=1 - self.share), outlier]
 
@@ -57,7 +61,9 @@ class ReplacedResponses(Clean):
     def spoil(self, rng: Generator, covariates: ndarray, y: ndarray) -> None:
         np.copyto(y, rng.normal(0, self.sd, len(y)), where=rng.random(len(y)) < self.share)
 
-    def components(self, rng: Generator, covariates: ndarray, clean: Component) -> list[Component]:
+    def components(
+        self, uniforms: ndarray, covariates: ndarray, clean: Component
+    ) -> list[Component]:
         zeros = np.zeros_like(clean.mean)
         replaced = Component(zeros, zeros + self.sd, Normal(), self.share)
         return [replace(clean, share=1 - self.share), replaced]
@@ -78,8 +84,10 @@ class EasyPoints(Clean):
         covariates *= kept
         y *= kept
 
-    def components(self, rng: Generator, covariates: ndarray, clean: Component) -> list[Component]:
-        kept = rng.random(len(clean.mean)) >= self.share
+    def components(
+        self, uniforms: ndarray, covariates: ndarray, clean: Component
+    ) -> list[Component]:
+        kept = uniforms >= self.share
         covariates *= kept
         return [replace(clean, mean=kept * clean.mean, sd=kept * clean.sd)]
 

@@ -50,22 +50,23 @@ class Linear(Simulated):
     def has_known_law(self) -> bool:
         return self.contamination.kind == "none" and (not self.omit or self._omitted_is_noise)
 
-    def test_set(self, rng: Generator) -> TestSet:
-        covariates = self.draw_covariates(rng, self.test_size)
+    def rows_with_law(self, covariates: ndarray, uniforms: ndarray) -> TestSet:
         variance = self.noise.variances(covariates, self.covariates.variance)
         if self._omitted_is_noise:
-            fit, left = self.projection
-            mean = fit.dot(covariates[self.kept])
-            variance = variance + left
+            mean = self.projected_predictor(covariates)
+            variance = variance + self.projection[1]
         else:
             mean = self.predictor(covariates)
-        sd = np.zeros(self.test_size) + variance**0.5
+        sd = np.zeros(len(mean)) + variance**0.5
         clean = Component(mean, sd, self.noise.shape)
-        law = Mixture(self.contamination.components(rng, covariates, clean))
+        law = Mixture(self.contamination.components(uniforms, covariates, clean))
         entropy = None
         if self.has_known_law:
             entropy = self.noise.entropy() + float(np.log(sd).sum()) / len(sd)
         return TestSet(self.design(covariates), *law.moments(), entropy, law)
 
     def pseudo_true(self, model: WorkingModel) -> ndarray:
+        is_symmetric = self.intercept is None and self.covariates.kind != "chi-square"
+        if not (is_symmetric and "gaussian" in model.groups):
+            return super().pseudo_true(model)
         return self.projection[0] * self.contamination.attenuation()

@@ -10,13 +10,15 @@ from numpy.random import Generator
 
 from predbench import ByKind
 
+from ..quantiles import special
+
 Real = Annotated[float, Ge(-1e12), Le(1e12)]
 Scale = Annotated[float, Ge(1e-12), Le(1e12)]
 Share = Annotated[float, Ge(0), Le(1)]
 Count = Annotated[int, Ge(1)]
 
 
-# Covariates. All are symmetric about 0, which keeps the pseudo-true coefficients in closed form.
+# Covariates, with mean 0. `from_uniforms` turns a row of uniforms for each into that law.
 
 
 @dataclass(frozen=True)
@@ -28,8 +30,13 @@ class NormalCovariates:
     correlation: Annotated[float, Gt(-1), Lt(1)] = 0.0
 
     def draw(self, rng: Generator, n: int, p: int) -> ndarray:
-        X = rng.standard_normal((p, n))
-        for j in range(1, p if self.correlation else 0):
+        return self._correlated(rng.standard_normal((p, n)))
+
+    def from_uniforms(self, uniforms: ndarray) -> ndarray:
+        return self._correlated(special().ndtri(uniforms))
+
+    def _correlated(self, X: ndarray) -> ndarray:
+        for j in range(1, len(X) if self.correlation else 0):
             X[j] = self.correlation * X[j - 1] + math.sqrt(1 - self.correlation**2) * X[j]
         return X
 
@@ -45,8 +52,30 @@ class UniformCovariates:
     def draw(self, rng: Generator, n: int, p: int) -> ndarray:
         return rng.uniform(-1, 1, (p, n))
 
+    def from_uniforms(self, uniforms: ndarray) -> ndarray:
+        return 2 * uniforms - 1
 
-# Means: what is added to x'β. It is even in x, so uncorrelated with every covariate.
+
+@dataclass(frozen=True)
+class ChiSquareCovariates:
+    """Independent, each χ² with `df` degrees of freedom less its mean."""
+
+    kind: ClassVar = "chi-square"
+    correlation: ClassVar = 0.0
+    df: Annotated[float, Ge(1), Le(1e6)] = 2.0
+
+    @property
+    def variance(self) -> float:
+        return 2 * self.df
+
+    def draw(self, rng: Generator, n: int, p: int) -> ndarray:
+        return rng.chisquare(self.df, (p, n)) - self.df
+
+    def from_uniforms(self, uniforms: ndarray) -> ndarray:
+        return special().chdtri(self.df, uniforms) - self.df
+
+
+# Means: what is added to x'β. It is even in x, so uncorrelated with symmetric covariates.
 
 
 @dataclass(frozen=True)
@@ -79,5 +108,5 @@ class InteractionMean:
         return linear + self.coefficient * X[0] * X[-1]
 
 
-Covariates = Annotated[NormalCovariates | UniformCovariates, ByKind()]
+Covariates = Annotated[NormalCovariates | UniformCovariates | ChiSquareCovariates, ByKind()]
 Mean = Annotated[LinearMean | QuadraticMean | InteractionMean, ByKind()]

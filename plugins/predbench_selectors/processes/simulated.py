@@ -15,21 +15,31 @@ from predbench import InputError
 
 from ..data.layout import MAX_COLUMNS, check_size
 from ..laws import TestSet
-from ..models.working import WorkingModel
+from ..models.working import RESPONSES, WorkingModel
 from ..sample import Sample
 from ..scaling import Scaling
 from . import parts
 from .parts import Count
+from .population import even_uniforms, least_expected_loss
 from .source import Recipe, Source
 
 _NORMAL_COVARIATES = parts.NormalCovariates()
 _LINEAR_MEAN = parts.LinearMean()
+# For each kind of response that a model may need, the kinds that are of it.
+DRAWN_FOR = {
+    "real": ("real", "count", "binary"),
+    "positive": (),
+    "count": ("count", "binary"),
+    "binary": ("binary",),
+}
 FEW_COLUMNS = 8  # up to which NumPy transposes faster one column at a time
 
 
 @dataclass(frozen=True)
 class Simulated(Recipe):
     """`beta` is padded with zeros up to `p`. The working model lacks the covariates in `omit`.
+
+    It has an intercept only if a true `intercept` is given, which may be 0.
 
     Arrays of covariates have a column for each row of data.
     """
@@ -40,6 +50,7 @@ class Simulated(Recipe):
     _: KW_ONLY
     p: Annotated[int, Ge(1), Le(MAX_COLUMNS)] | None = None
     omit: tuple[Count, ...] = ()
+    intercept: parts.Real | None = None
     covariates: parts.Covariates = _NORMAL_COVARIATES
     mean: parts.Mean = _LINEAR_MEAN
     prior_variance: parts.Scale = 1.0
@@ -51,12 +62,17 @@ class Simulated(Recipe):
             raise InputError(f"beta: {len(self.beta)} coefficients, but p is at most {most}")
         if any(each > p for each in self.omit):
             raise InputError(f"omit: there are only {p} covariates, got {max(self.omit)}")
-        if len(set(self.omit)) == p:
+        if len(set(self.omit)) == p and self.intercept is None:
             raise InputError("omit: no covariate would be left")
         check_size("n", self.n, p)
         check_size("test_size", self.test_size, p)
 
     def under(self, model: WorkingModel) -> Source:
+        if self.response not in DRAWN_FOR[model.response]:
+            raise InputError(
+                f"the model '{model.name}' needs a response of {RESPONSES[model.response][1]},"
+                " which this process does not draw"
+            )
         return Simulation(self, model)
 
     @abstractmethod
@@ -64,11 +80,18 @@ class Simulated(Recipe):
         """One for each row. Contamination may change the covariates too."""
 
     @abstractmethod
-    def test_set(self, rng: Generator) -> TestSet: ...
+    def rows_with_law(self, covariates: ndarray, uniforms: ndarray) -> TestSet:
+        """Test rows with these covariates. Whatever else is random in a row uses its uniform."""
 
-    @abstractmethod
+    def test_set(self, rng: Generator) -> TestSet:
+        covariates = self.draw_covariates(rng, self.test_size)
+        return self.rows_with_law(covariates, rng.random(self.test_size))
+
     def pseudo_true(self, model: WorkingModel) -> ndarray:
         """The coefficients with the least expected loss."""
+        uniforms = even_uniforms(1 + len(self.all_beta))
+        rows = self.rows_with_law(self.covariates.from_uniforms(uniforms[1:]), uniforms[0])
+        return least_expected_loss(model, rows)
 
     @property
     @abstractmethod
@@ -85,11 +108,12 @@ class Simulated(Recipe):
 
     @cached_property
     def kept(self) -> ndarray:
-        return np.array([j for j in range(len(self.all_beta)) if j + 1 not in self.omit])
+        return np.array([j for j in range(len(self.all_beta)) if j + 1 not in self.omit], int)
 
     @cached_property
     def names(self) -> list[str]:
-        return [f"x{j + 1}" for j in self.kept]
+        first = [] if self.intercept is None else ["Intercept"]
+        return [*first, *(f"x{j + 1}" for j in self.kept)]
 
     @cached_property
     def projection(self) -> tuple[ndarray, float]:
@@ -115,17 +139,25 @@ class Simulated(Recipe):
 
     def predictor(self, covariates: ndarray) -> ndarray:
         """Given all the covariates."""
-        return self.mean.added_to(
-            self.all_beta.dot(covariates), covariates, self.covariates.variance
-        )
+        linear = self.all_beta.dot(covariates)
+        if self.intercept:
+            linear += self.intercept
+        return self.mean.added_to(linear, covariates, self.covariates.variance)
+
+    def projected_predictor(self, covariates: ndarray) -> ndarray:
+        """Its best linear fit from the kept covariates."""
+        return self.projection[0].dot(covariates[self.kept]) + (self.intercept or 0)
 
     def design(self, covariates: ndarray) -> ndarray:
         """The working model's, with a row for each row of data."""
-        design = np.empty((covariates.shape[1], len(self.kept)))
+        design = np.empty((covariates.shape[1], len(self.names)))
+        first = len(self.names) - len(self.kept)
+        if first:
+            design[:, 0] = 1
         if len(self.kept) > FEW_COLUMNS:
-            design[:] = covariates[self.kept].T
+            design[:, first:] = covariates[self.kept].T
         else:
-            for place, j in enumerate(self.kept.tolist()):
+            for place, j in enumerate(self.kept.tolist(), first):
                 design[:, place] = covariates[j]
         return design
 
@@ -137,6 +169,8 @@ class Simulation(Source):
 
     @property
     def lacks_entropy(self) -> str:
+        if (self.process.response == "real") != (self.model.response in ("real", "positive")):
+            return f"the model '{self.model.name}' gives a density to a response that has none"
         if self.process.has_known_law:
             return ""
         return "the law of y given the model's covariates has no closed form for this data"

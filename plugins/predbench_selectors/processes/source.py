@@ -30,6 +30,9 @@ class Source(Settings, ABC):
         """If it is known that test sets will have none, why."""
         return ""
 
+    def check_coefficients_exist(self) -> None:
+        """Raise `InputError` if it is known that there are no pseudo-true coefficients."""
+
     @abstractmethod
     def names(self) -> Sequence[str]:
         """Of the coefficients."""

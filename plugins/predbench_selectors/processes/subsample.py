@@ -109,6 +109,10 @@ class Subsamples(Source):
     def names(self) -> Sequence[str]:
         return self.coefficients
 
+    def check_coefficients_exist(self) -> None:
+        if "convex" in self.model.groups and not self._whole.fits.has_minimiser:
+            raise InputError("the data is separated, so it has no best coefficients")
+
     @cached_property
     def _whole(self) -> Regression:
         return Regression(self.rows, self.scaling)

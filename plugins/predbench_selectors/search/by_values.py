@@ -16,7 +16,8 @@ from .loss import Costly, Loss
 
 COARSE = math.log(10) / 2  # between rungs, in log α
 FINE = 0.2  # between the last points
-MARGIN = 2.0  # of the ladder beyond the span
+MARGIN = 1.0  # of the ladder beyond the span
+FAR = (4.5, 2.0)  # rungs above that, where a loss is close to quadratic in 1/α
 ROUNDS = 6  # of adding points
 NEAR = 2  # points on each side through which a polynomial shows where to add them
 SAMPLES = 401  # of that polynomial
@@ -25,11 +26,15 @@ SAMPLES = 401  # of that polynomial
 class _Tried:
     """The values so far, by log α."""
 
-    def __init__(self, loss: Loss) -> None:
+    def __init__(self, loss: Loss, centre: float) -> None:
         self.loss = loss
+        self.centre = centre  # log α₀
         self.values: dict[float, float] = {}
 
     def add(self, logs: list[float]) -> None:
+        logs = [log for log in logs if log not in self.values]
+        if not logs:
+            return
         alphas = np.minimum(np.exp(logs), self.loss.max_alpha)
         for log, value in zip(logs, self.loss.varying(alphas).tolist(), strict=True):
             self.values[log] = math.inf if math.isnan(value) else value
@@ -39,16 +44,22 @@ class _Tried:
         return min(self.values, key=lambda log: (self.values[log], -log))
 
     def lowest_between(self, low: float, high: float, logs: list[float]) -> float:
-        """Where the polynomial through these points is least."""
-        known = [log for log in logs if math.isfinite(log + self.values[log])]
+        """Where the polynomial through these points is least.
+
+        It is one in the shrinkage 1/(1 + α/α₀), in which a loss is close to quadratic.
+        """
+        known = [log for log in logs if self.values[log] < math.inf]
         rises = [self.values[log] - self.values[self.best] for log in known]
-        coefficients = np.linalg.solve(np.vander(np.subtract(known, low)), rises)
-        between = np.linspace(0, high - low, SAMPLES)
-        return low + float(between[np.polyval(coefficients, between).argmin()])
+        between = np.linspace(low, high, SAMPLES)
+        side = 1 if self.best > self.centre else -1  # so that the shrinkage is the small one
+        shrinkage = 1 / (1 + np.exp(side * (np.concatenate([known, between]) - self.centre)))
+        x = (shrinkage - shrinkage[-1]) / (shrinkage[len(known)] - shrinkage[-1])
+        coefficients = np.linalg.solve(np.vander(x[: len(known)]), rises)
+        return float(between[np.polyval(coefficients, x[len(known) :]).argmin()])
 
 
 def minimise(loss: Loss, costly: Costly, span: tuple[float, float]) -> float:
-    tried = _Tried(loss)
+    tried = _Tried(loss, centre=math.log(span[0] * span[1]) / 2)
     cap = math.log(loss.max_alpha)
     _descend(tried, _ladder(span, cap), costly)
     if tried.values[tried.best] == math.inf:
@@ -62,16 +73,29 @@ def _ladder(span: tuple[float, float], cap: float) -> list[float]:
     top = min(math.log(span[1]) + MARGIN, cap - COARSE)
     bottom = min(math.log(span[0]) - MARGIN, top)
     rungs = 1 + math.ceil((top - bottom) / COARSE)
-    return [cap, *(top - COARSE * rung for rung in range(rungs)), -math.inf]
+    far = [top + distance for distance in FAR if top + distance < cap - COARSE]
+    return [cap, *far, *(top - COARSE * rung for rung in range(rungs)), -math.inf]
 
 
 def _descend(tried: _Tried, ladder: list[float], costly: Costly) -> None:
+    """It stops early if both the rungs reached and α = 0 are hopeless."""
     for start in range(0, len(ladder), costly.batch):
-        logs = ladder[start : start + costly.batch]
-        tried.add(logs)
-        rise = tried.values[logs[-1]] - tried.values[tried.best]
-        if rise > costly.hopeless and math.isfinite(logs[-1]):
-            return
+        end = start + costly.batch
+        tried.add(ladder[start:end])
+        if len(ladder) > end >= 3 and _rise(tried, ladder[end - 3 : end + 1]) > costly.hopeless:
+            tried.add([-math.inf])
+            if tried.values[-math.inf] > tried.values[tried.best] + costly.hopeless:
+                return
+
+
+def _rise(tried: _Tried, logs: list[float]) -> float:
+    """Above the best, at the third of these rungs or, if it rises ever faster, at the fourth."""
+    first, second, third = (tried.values[log] - tried.values[tried.best] for log in logs[:3])
+    if not (third > max(first, second) and math.isfinite(third + logs[3])):
+        return third
+    inverses = np.exp(np.subtract(logs[2], logs))  # 1/α, in which the loss grows like a parabola
+    earlier, later = np.diff([first, second, third]) / np.diff(inverses[:3])
+    return third + later * (inverses[3] - 1) if later > earlier else third
 
 
 def _refine(tried: _Tried) -> float:

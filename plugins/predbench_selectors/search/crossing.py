@@ -6,12 +6,16 @@ from collections.abc import Callable
 import numpy as np
 from numpy import ndarray
 
+from . import by_values
+from .loss import Costly, Loss
+
 Ratio = Callable[[ndarray], ndarray]
 
 STEP = 0.5  # of the first scan, in log α
 ZOOMS = 5  # each into one of these many steps, which leaves α good to 1e-7
 ZOOM = np.linspace(0, 1, 25)
-CLOSE = 0.003  # in log α, for a costly ratio; the bootstrap's own error is some 20 times that
+CLOSE = 0.02  # a last step in log α, for a costly ratio; the bootstrap's own error is 5 times that
+LEAST_SLOPE = 0.25
 LONGEST_JUMP = 3.0  # in log α
 MOST_JUMPS = 30
 
@@ -24,8 +28,8 @@ def last_below_one(ratio: Ratio, span: tuple[float, float], guess: float | None 
         span: Bounds the α that are tried.
         guess: If given, the ratio is costly, and is followed from this α, one α at a time.
     """
-    if guess is not None and (found := _follow(ratio, span, guess)) is not None:
-        return found
+    if guess is not None:
+        return _follow(ratio, span, guess)
     width = math.log(span[1] / span[0])
     count = 2 + math.ceil(width / STEP)
     alphas = span[0] * np.exp(np.arange(count) * (width / (count - 1)))
@@ -49,5 +53,36 @@ def _best(ratios: ndarray) -> tuple[int, bool]:
     return int(ratios.argmin()), False
 
 
-def _follow(ratio: Ratio, span: tuple[float, float], guess: float) -> float | None:
-    return None
+def _follow(ratio: Ratio, span: tuple[float, float], guess: float) -> float:
+    """By secants of log ratio in log α, which is close to a line of slope 1."""
+    bottom, top = map(math.log, span)
+    below = -math.inf  # the largest log α known to be low enough...
+    above = math.inf  # ...and the least beyond it that is known not to be
+    log = min(max(math.log(guess), bottom), top)
+    previous = None
+    for _ in range(MOST_JUMPS):
+        value = math.log(max(ratio(np.array([math.exp(log)])).item(), math.ulp(0)))
+        if value <= 0:
+            below = log
+        else:
+            above = log
+        if below == top:
+            return math.inf
+        slope = 1.0 if previous is None else (value - previous[1]) / (log - previous[0])
+        if below == -math.inf and (slope <= 0 or log == bottom):  # the prior is in the way
+            return _from_the_least(ratio, span)
+        previous = log, value
+        jump = min(max(-value / max(slope, LEAST_SLOPE), -LONGEST_JUMP), LONGEST_JUMP)
+        log = min(max(log + jump, bottom), top)
+        if not below <= log <= above:
+            log = (below + above) / 2
+        if abs(log - previous[0]) < CLOSE and log != top:
+            break
+    return math.exp(log)
+
+
+def _from_the_least(ratio: Ratio, span: tuple[float, float]) -> float:
+    least = by_values.minimise(Loss(ratio, max_alpha=span[1]), Costly(), span)
+    if least == 0 or ratio(np.array([least])).item() > 1:
+        return least
+    return _follow(ratio, span, least)

@@ -25,7 +25,7 @@ class Costly(NamedTuple):
 
     Attributes:
         batch: How many α to ask for at once, going down from the largest.
-        hopeless: No smaller α is tried once the loss has risen this far above its least.
+        hopeless: No smaller α is tried once the loss is this far above its least, as it is at 0.
     """
 
     batch: int = 1000

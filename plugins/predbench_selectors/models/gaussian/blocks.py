@@ -24,6 +24,11 @@ class Series(NamedTuple):
     d: ndarray
     grows: bool = False
 
+    def at(self, alpha: float) -> ndarray:
+        """For every row."""
+        gain = alpha * self.d
+        return self.base + (self.weights * (gain if self.grows else 1) / (1 + gain)).dot(self.terms)
+
 
 class Sloped(NamedTuple):
     """A number for each row of a block, with its slope."""

@@ -86,8 +86,8 @@ def _add_squares(residuals: Series, alphas: ndarray, weight: float, totals: ndar
             totals[1, k] += weight * slope
 
 
-def log_loss(fit: Spectrum, test: TestSet, mean_field: bool) -> Callable[[ndarray], ndarray]:
-    """The mean of −E log N(y; x'm, 1 + x'Sx), which needs only the mean and variance of y."""
+def series(fit: Spectrum, test: TestSet, mean_field: bool) -> tuple[Series, Series]:
+    """E y − x'm and 1 + x'Sx, on the test rows."""
     X = test.X
     along = fit.V.T.dot(X.T)
     floor = np.ones(len(X))
@@ -100,8 +100,13 @@ def log_loss(fit: Spectrum, test: TestSet, mean_field: bool) -> Callable[[ndarra
         if fit.rank < X.shape[1]:  # the prior is kept where the data says nothing
             floor += np.sum((X.T - fit.V @ along) ** 2, axis=0)
     variances = Series(floor, squares, np.ones(len(precisions)), precisions)
-    noise = np.zeros(len(X)) + test.variance
-    return partial(_log_losses, _residuals(fit, along, test.mean), variances, noise)
+    return _residuals(fit, along, test.mean), variances
+
+
+def log_loss(fit: Spectrum, test: TestSet, mean_field: bool) -> Callable[[ndarray], ndarray]:
+    """The mean of −E log N(y; x'm, 1 + x'Sx), which needs only the mean and variance of y."""
+    noise = np.zeros(len(test.X)) + test.variance
+    return partial(_log_losses, *series(fit, test, mean_field), noise)
 
 
 @compiled

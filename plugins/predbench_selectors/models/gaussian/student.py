@@ -8,6 +8,7 @@ With ν degrees of freedom, squared scale v and q = r²/v, the loss is
 import math
 from typing import NamedTuple
 
+import numpy as np
 from numpy import ndarray
 
 from ...compiling import compiled
@@ -75,11 +76,16 @@ def mean_log_term(
     residuals: ndarray, sds: ndarray, widths: ndarray, nodes: ndarray, weights: ndarray
 ) -> float:
     """The mean over the rows of E log(1 + (residual + sd·Z)²/width²), by a rule for Z."""
+    centres = np.empty(len(residuals))
+    scales = np.empty(len(residuals))
+    for i in range(len(residuals)):
+        centres[i] = residuals[i] / widths[i]
+        scales[i] = sds[i] / widths[i]
     total = 0.0
     for k in range(len(nodes)):
         at_node = 0.0
         for i in range(len(residuals)):
-            x = (residuals[i] + sds[i] * nodes[k]) / widths[i]
+            x = centres[i] + scales[i] * nodes[k]
             at_node += log1p(x * x)
         total += weights[k] * at_node
     return total / len(residuals)

@@ -22,8 +22,9 @@ from numpy import ndarray
 from ...laws import Mixture, TestSet, even_rule
 from ...quantiles import NORMAL, special, student_squared_radius
 from ...search import HUGE, Loss
-from ..fits import Bootstrap, Rows, TestLoss
+from ..fits import Bootstrap, Fit, Rows, TestLoss
 from ..scores import Prediction, Score, expected_loss, plug_in_log_score
+from . import held_out
 from .bootstrap import Resamples
 from .common import Gaussian, GaussianFit, GaussianFits, GaussianPrediction
 from .leave_one_out import MeanField, log_losses
@@ -33,6 +34,7 @@ from .student import NoisePrior, mean_log_term, normaliser
 if TYPE_CHECKING:
     from scipy.stats.distributions import rv_frozen
 
+LONGEST_PANEL = 8.0
 FINEST_PANEL = 1 / 32  # in sds of the true law; a narrower predictive law gets panels of its own
 
 
@@ -79,14 +81,12 @@ class StudentPrediction(GaussianPrediction):
     def bend_width(self) -> ndarray:
         return np.sqrt(min(self.degrees, HUGE) * self.squared_scale)
 
-    def _log_density_at_centre(self) -> ndarray:
-        return -normaliser(self.degrees / 2)[0] - np.log(2 * math.pi * self.squared_scale) / 2
-
     def log_score(self, y: ndarray) -> ndarray:
         if not np.all(self.dispersion):  # α = ∞ without residuals
             return np.full(len(y), math.inf)
         falls = np.log1p(self.point_loss(y) / self.bend_width**2)
-        return (min(self.degrees, HUGE) + 1) / 2 * falls - self._log_density_at_centre()
+        logs = np.log(2 * math.pi * self.squared_scale) + (min(self.degrees, HUGE) + 1) * falls
+        return normaliser(self.degrees / 2)[0] + logs / 2
 
     def plug_in_log_score(self, y: ndarray) -> ndarray:
         variance = self.noise_variance
@@ -101,22 +101,23 @@ class StudentPrediction(GaussianPrediction):
     def test_log_score(self, test: TestSet) -> float:
         if not self.dispersion:
             return math.inf
-        at_centre = float(self._log_density_at_centre().mean())
+        squared_scale = self.squared_scale
+        logs = float(np.log(squared_scale).sum()) / len(squared_scale) + math.log(2 * math.pi)
         if self.degrees == math.inf:
-            squares = (self.point_loss(test.mean) + test.variance) / self.squared_scale
-            return float(squares.mean()) / 2 - at_centre
+            squares = (self.point_loss(test.mean) + test.variance) / squared_scale
+            return (logs + float(squares.mean())) / 2
         if not isinstance(test.law, Mixture):
             return super().test_log_score(test)
-        widths = self.bend_width
+        widths = np.sqrt(self.degrees * squared_scale)
         falls = 0.0
         for each in test.law.plain_components():
-            sharpness = max(float((each.sd / widths).max()), 1 / HUGE)
-            longest = 2.0 ** min(math.floor(-math.log2(sharpness)), 3)  # few distinct rules
+            sharpness = max(float((each.sd / widths).max()), 1 / LONGEST_PANEL)
+            longest = 2.0 ** math.floor(-math.log2(sharpness))  # so that there are few rules
             if longest < FINEST_PANEL:
                 return super().test_log_score(test)
             rule = even_rule(each.shape, longest)
             falls += each.share * mean_log_term(each.mean - self.mean, each.sd, widths, *rule)
-        return (self.degrees + 1) / 2 * falls - at_centre
+        return normaliser(self.degrees / 2)[0] + (logs + (self.degrees + 1) * falls) / 2
 
     def response_moments(self) -> tuple[ndarray, ndarray]:
         return self.mean, self.noise_variance * (1 + self.spread)
@@ -233,4 +234,20 @@ class UnknownVarianceFits(GaussianFits):
         return student_squared_radius(level, self.spectrum.rank, degrees)
 
     def tested_on(self, test: TestSet, mean_field: bool = False) -> TestLoss:
-        return TestLoss(self.mean_field() if mean_field else self, test)
+        return _StudentTestLoss(self, test, mean_field)
+
+
+class _StudentTestLoss(TestLoss):
+    fits: UnknownVarianceFits
+
+    def __init__(self, fits: UnknownVarianceFits, test: TestSet, mean_field: bool) -> None:
+        super().__init__(fits, test)
+        self.residuals, self.variances = held_out.series(fits.spectrum, test, mean_field)
+
+    def of(self, fit: Fit) -> float:
+        assert isinstance(fit, StudentFit)
+        mean = self.test.mean - self.residuals.at(fit.finite_alpha)
+        spread = self.variances.at(fit.finite_alpha) - 1
+        return StudentPrediction(mean, spread, fit.degrees, fit.dispersion).test_log_score(
+            self.test
+        )

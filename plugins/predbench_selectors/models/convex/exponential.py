@@ -1,0 +1,82 @@
+"""A likelihood whose slope in η is the expected response less the observed one."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy import ndarray
+
+from ..fits import Fits, Responses, Rows
+from ..scores import Prediction
+from .fits import ConvexFits
+from .model import ConvexModel
+from .posterior import ConvexPrediction
+
+if TYPE_CHECKING:
+    from scipy.stats.distributions import rv_frozen
+
+
+class ExponentialFamily(ConvexModel):
+    """With the canonical link.
+
+    Attributes:
+        prior_sd: For the effect of one sd of a column, in a prior that is scaled to the data.
+    """
+
+    groups = ("convex", "exponential-family")
+    is_likelihood = True
+    is_smooth = True
+    prior_sd: float
+
+    @abstractmethod
+    def responses(self, eta: ndarray) -> tuple[ndarray, ndarray]:
+        """The mean and the variance of y."""
+
+    @abstractmethod
+    def averaged(self, mean: ndarray, spread: ndarray) -> tuple[ndarray, ndarray, ndarray]:
+        """Over a normal η: the mean and the variance of E y, and the mean of var y."""
+
+    @abstractmethod
+    def law(self, prediction: ConvexPrediction) -> rv_frozen:
+        """Of a new response."""
+
+    def derivatives(self, eta: ndarray, y: ndarray, width: float) -> tuple[ndarray, ndarray]:
+        mean, variance = self.responses(eta)
+        return mean - y, variance
+
+    def spread(self, y: ndarray, offset: ndarray | None, centre: float) -> float:
+        return self.prior_sd
+
+    def fits(self, rows: Rows, reported: Callable[[], ndarray] | None = None) -> Fits:
+        return _Fits(self, self.prediction, True, rows, reported)
+
+    def prediction(self, mean: ndarray, spread: ndarray) -> Prediction:
+        return _Prediction(mean, spread, self)
+
+
+class _Fits(ConvexFits):
+    loss: ExponentialFamily
+
+    def fitted_responses(self) -> Responses:
+        return Responses(*self.loss.responses(self.family.eta))
+
+    def prior_responses(self) -> Responses:
+        lengths = np.einsum("ij,ij->i", self.X, self.X)
+        mean, variance, _ = self.loss.averaged(self.family.problem.offset, lengths)
+        return Responses(mean, variance)
+
+
+@dataclass(frozen=True)
+class _Prediction(ConvexPrediction):
+    loss: ExponentialFamily
+
+    def response_moments(self) -> tuple[ndarray, ndarray]:
+        mean, between, within = self.loss.averaged(self.mean, self.spread)
+        return mean, between + within
+
+    def response_law(self, origin: ndarray | float, unit: float) -> rv_frozen:
+        return self.loss.law(self)

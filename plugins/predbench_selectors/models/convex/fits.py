@@ -1,0 +1,302 @@
+"""A convex loss with a dataset."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from typing import Self
+
+import numpy as np
+from numpy import ndarray
+
+import predbench
+
+from ...laws import TestSet
+from ...search import HUGE, Costly, Loss
+from ..fits import Bootstrap, Fit, Fits, Fold, Rows, TestLoss
+from ..resampling import resample_counts
+from ..scores import Score
+from . import prefixes
+from .family import CAP_WITHOUT_MINIMISER, Family, Path
+from .losses import ConvexLoss
+from .minimiser import Least, NoMinimiser, least_loss
+from .posterior import ConvexFit, Predict
+from .propagation import Posteriors, Sites
+
+REFITS = 10  # the most rows whose cavity gives way to a real refit without them...
+INFLUENTIAL = 0.1  # ...which are those whose η it moves most, if by more than this
+ALONE = 1e-6  # 1 − leverage, below which a row alone decides some direction
+HOPELESS = 10.0  # nats above the best α, after which no smaller α is tried
+SEARCH_BATCH = (
+    4  # α that a search asks for at once; the small ones, which cost most, are often spared
+)
+LARGE = 5000  # rows, from which one α at a time costs no more
+FIT_TOLERANCE = 1e-5  # of EP, in sds, for a posterior that is reported
+SEARCH_TOLERANCE = 2e-5  # times √n, for one that a loss is computed from
+REFIT_TOLERANCE = 1e-3  # for one that only predicts a few rows
+BOOTSTRAP_TOLERANCE = 4e-3  # for resamples, whose own randomness is larger
+START_TOLERANCE = 3e-2  # and for a fit that others only start from
+BOOTSTRAP_REACH = 1e4  # beyond the span, and the α that the sandwich suggests
+
+
+class ConvexFits(Fits):
+    def __init__(
+        self,
+        loss: ConvexLoss,
+        predict: Predict,
+        is_likelihood: bool,
+        rows: Rows,
+        reported: Callable[[], ndarray] | None = None,
+    ) -> None:
+        super().__init__(rows, reported)
+        self.loss = loss
+        self.predict = predict
+        self.is_likelihood = is_likelihood
+
+    def with_rows(self, rows: Rows) -> Self:
+        return type(self)(self.loss, self.predict, self.is_likelihood, rows, self._reported)
+
+    @predbench.shared_property
+    def family(self) -> Family:
+        return Family(self.loss, self.rows, self.spectrum)
+
+    @property
+    def span(self) -> tuple[float, float]:
+        return self.family.span
+
+    @property
+    def max_alpha(self) -> float:
+        return self.family.max_alpha
+
+    @property
+    def has_minimiser(self) -> bool:
+        return self.family.minimiser is not None
+
+    @property
+    def minimiser(self) -> ndarray:
+        """Without one, the posterior mode at the largest α allowed."""
+        return self.spectrum.V.dot(self.family.anchor)
+
+    def derivatives(self) -> tuple[ndarray, ndarray]:
+        return self.family.slopes.copy(), self.family.curvatures.copy()
+
+    def fit(self, alpha: float, weights: ndarray | None = None) -> Fit:
+        if alpha >= HUGE:
+            return self._at_infinity(weights)
+        weights = np.ones(self.n) if weights is None else weights
+        found = self.family.propagate(alpha * weights[None], self.family.start, FIT_TOLERANCE)
+        return self._as_fit(alpha, found, 0)
+
+    def _as_fit(self, alpha: float, posteriors: Posteriors, place: int) -> ConvexFit:
+        mean = posteriors.means[place]
+        return ConvexFit(alpha, self.spectrum.V, mean, posteriors.precisions[place], self.predict)
+
+    def _at_infinity(self, weights: ndarray | None) -> Fit:
+        if weights is not None:
+            counted = np.flatnonzero(weights)
+            least = least_loss(self.loss, self.rows.take(counted), weights[counted], self.minimiser)
+        elif self.has_minimiser:
+            least = Least(self.spectrum.V, self.family.anchor)
+        else:
+            raise NoMinimiser
+        return ConvexFit(math.inf, *least, None, self.predict)
+
+    def leave_one_out(self, score: Score) -> Loss:
+        """By each row's cavity, and by real refits for the few rows where that is least sure."""
+        path = Path(self.family)
+
+        def mean_scores(alphas: ndarray) -> ndarray:
+            whole = path.at(alphas, self._tolerance)
+            means, spreads = whole.cavities()
+            which, rows = _influential(np.abs(means - whole.row_means))
+            for part, refits in self._refits(path, alphas[which], _leaving_out(rows, self.n)):
+                own = np.arange(len(refits.t)), rows[part]
+                means[which[part], rows[part]] = refits.row_means[own]
+                spreads[which[part], rows[part]] = refits.row_spreads[own]
+            return self._scores(score, means, spreads, slice(None)).mean(axis=1)
+
+        return self._loss(mean_scores, lambda: self._left_out_at_infinity(score), self.n)
+
+    def _left_out_at_infinity(self, score: Score) -> float:
+        """Likewise, with one step of Newton's method in the place of the cavity."""
+        family = self.family
+        if self.max_alpha < math.inf:  # that step knows nothing of kinks
+            return _at_infinity(Fits.leave_one_out(self, score))
+        gaps = 1 - family.curvatures * family.unit_spreads
+        is_alone = gaps < ALONE
+        moves = family.unit_spreads * family.slopes / np.maximum(gaps, ALONE)
+        means = family.eta + moves
+        spreads = np.zeros(self.n)
+        _, influential = _influential(np.abs(moves * ~is_alone)[None])
+        for row in [*influential, *np.flatnonzero(is_alone)]:
+            X, _, offset = self.rows.take(slice(row, row + 1))
+            refitted = self.fit(math.inf, 1.0 * (np.arange(self.n) != row)).predict(X, offset)
+            means[row] = refitted.mean.item()
+            spreads[row] = refitted.spread.item()
+        return float(score(self.predict(means, spreads), self.family.problem.y).mean())
+
+    def held_out(self, score: Score, folds: Sequence[Fold]) -> Loss:
+        path = Path(self.family)
+        scored = [np.arange(self.n)[fold] for fold in folds]
+        edges = np.cumsum([0, *map(len, scored)])
+
+        def mean_scores(alphas: ndarray) -> ndarray:
+            path.at(alphas, START_TOLERANCE)
+            means = np.empty((len(alphas), edges[-1]))
+            spreads = np.empty((len(alphas), edges[-1]))
+            which, fold_of = np.divmod(np.arange(len(alphas) * len(folds)), len(folds))
+            counts = _leaving_out([scored[k] for k in fold_of], self.n)
+            for part, refits in self._refits(path, alphas[which], counts):
+                for place, (a, k) in enumerate(zip(which[part], fold_of[part], strict=True)):
+                    means[a, edges[k] : edges[k + 1]] = refits.row_means[place, scored[k]]
+                    spreads[a, edges[k] : edges[k + 1]] = refits.row_spreads[place, scored[k]]
+            return self._scores(score, means, spreads, np.concatenate(scored)).mean(axis=1)
+
+        by_refits = Fits.held_out(self, score, folds)
+        return self._loss(mean_scores, lambda: _at_infinity(by_refits), edges[-1])
+
+    def sequential(self, score: Score) -> Loss:
+        """The first rows have no minimiser, so α has a cap."""
+        path = Path(self.family)
+
+        def mean_scores(alphas: ndarray) -> ndarray:
+            if alphas.max() >= HUGE:
+                raise predbench.InputError("the first rows have no posterior at alpha = inf")
+            path.at(alphas, START_TOLERANCE)
+            means, spreads = prefixes.predictions(self.family.problem, alphas, path.starts(alphas))
+            later = self._scores(score, means[:, 1:], spreads[:, 1:], slice(1, None))
+            return later.sum(axis=1) / self.n
+
+        cap = min(self.max_alpha, CAP_WITHOUT_MINIMISER)
+        return Loss(
+            self._in_batches(mean_scores),
+            span=(min(self.span[0], cap), min(self.span[1], cap)),
+            max_alpha=cap,
+            offset=self._first_score(score) / self.n,
+            costly=self._costly(self.n),
+        )
+
+    def _first_score(self, score: Score) -> float:
+        """The first row is predicted from the prior, whatever α is."""
+        spread = np.array([[self.X[0].dot(self.X[0])]])
+        return self._scores(score, np.zeros((1, 1)), spread, slice(1)).item()
+
+    def bootstrap(self, resamples: int, rng: np.random.Generator) -> Bootstrap:
+        family = self.family
+        path = Path(family)
+        stacks = resample_counts(self.n, resamples, rng)
+        counts = np.concatenate([each.astype(np.uint8) for each in stacks])  # none nears 256
+
+        def distances(alphas: ndarray) -> ndarray:
+            path.at(alphas, START_TOLERANCE)
+            which, resample = np.divmod(np.arange(len(alphas) * resamples), resamples)
+            found = np.empty(len(which))
+            for part, refits in self._refits(
+                path, alphas[which], lambda k: counts[resample[k]], BOOTSTRAP_TOLERANCE
+            ):
+                gaps = refits.means - family.anchor
+                found[part] = np.einsum("bj,bjk,bk->b", gaps, refits.precisions, gaps)
+            return found.reshape(len(alphas), resamples)
+
+        scores = self.information().scores
+        guess = min(len(scores) / np.sum(scores**2) if scores.any() else 1.0, self.max_alpha)
+        low = min(self.span[0], guess) / BOOTSTRAP_REACH
+        return Bootstrap(distances, (low, min(guess * BOOTSTRAP_REACH, self.max_alpha)), guess)
+
+    def tested_on(self, test: TestSet) -> TestLoss:
+        return _ConvexTestLoss(self, test)
+
+    def _refits(
+        self,
+        path: Path,
+        alphas: ndarray,
+        counts: Callable[[slice], ndarray],
+        tolerance: float = REFIT_TOLERANCE,
+    ) -> Iterator[tuple[slice, Posteriors]]:
+        """For batches of the α, the posteriors in which the rows count so often."""
+        distinct, places = np.unique(alphas, return_inverse=True)
+        if len(distinct):
+            starts = path.starts(distinct)
+        for part in self.family.batches(len(alphas)):
+            start = Sites(starts.t[places[part]], starts.nu[places[part]])
+            yield part, self.family.propagate(alphas[part, None] * counts(part), start, tolerance)
+
+    def _scores(self, score: Score, means: ndarray, spreads: ndarray, rows: Fold) -> ndarray:
+        """Of these rows, from their x'm and x'Sx at each α."""
+        _, _, y, offset = self.family.problem
+        prediction = self.predict((means + offset[rows]).ravel(), np.maximum(spreads, 0).ravel())
+        return score(prediction, np.tile(y[rows], len(means))).reshape(means.shape)
+
+    @property
+    def _tolerance(self) -> float:
+        """For a mean over the rows, whose sds shrink as 1/√n."""
+        return min(SEARCH_TOLERANCE * math.sqrt(self.n), BOOTSTRAP_TOLERANCE)
+
+    def _costly(self, scored: int) -> Costly:
+        return Costly(batch=SEARCH_BATCH if self.n < LARGE else 1, hopeless=HOPELESS / scored)
+
+    def _in_batches(self, function: Callable[[ndarray], ndarray]) -> Callable[[ndarray], ndarray]:
+        def batched(alphas: ndarray) -> ndarray:
+            parts = [function(alphas[part]) for part in self.family.batches(len(alphas))]
+            return np.concatenate([np.empty(0), *parts])
+
+        return batched
+
+    def _loss(
+        self, finite: Callable[[ndarray], ndarray], at_infinity: Callable[[], float], scored: int
+    ) -> Loss:
+        """From its values at an array of finite α, and its value at ∞, for so many rows."""
+        batched = self._in_batches(finite)
+
+        def function(alphas: ndarray) -> ndarray:
+            is_finite = alphas < HUGE
+            values = np.full(len(alphas), math.inf)
+            if not is_finite.all():
+                if not self.has_minimiser:
+                    raise NoMinimiser
+                with suppress(NoMinimiser):  # of the rows that are left, which then mispredict
+                    values[~is_finite] = at_infinity()
+            values[is_finite] = batched(alphas[is_finite])
+            return values
+
+        return Loss(function, self.span, max_alpha=self.max_alpha, costly=self._costly(scored))
+
+
+class _ConvexTestLoss(TestLoss):
+    fits: ConvexFits
+
+    def over_alpha(self) -> Loss:
+        fits = self.fits
+        path = Path(fits.family)
+
+        def losses(alphas: ndarray) -> ndarray:
+            posteriors = path.at(alphas, fits._tolerance)
+            return np.array([self.of(fits._as_fit(a, posteriors, k)) for k, a in enumerate(alphas)])
+
+        return fits._loss(losses, lambda: self.of(fits.fit(math.inf)), fits.n)
+
+
+def _at_infinity(loss: Loss) -> float:
+    return loss.varying(np.array([math.inf])).item()
+
+
+def _influential(moves: ndarray) -> tuple[ndarray, ndarray]:
+    """The places, of an α and of a row, that are to be refitted."""
+    which, rows = np.nonzero(moves > INFLUENTIAL)
+    order = np.lexsort((-moves[which, rows], which))
+    which = which[order]
+    ranks = np.arange(len(which)) - np.searchsorted(which, which)
+    return which[ranks < REFITS], rows[order][ranks < REFITS]
+
+
+def _leaving_out(left_out: Sequence[ndarray] | ndarray, n: int) -> Callable[[slice], ndarray]:
+    """For a batch of those sets of rows, counts that are 0 there and 1 elsewhere."""
+
+    def counts(part: slice) -> ndarray:
+        batch = np.ones((len(left_out[part]), n))
+        for own, rows in zip(batch, left_out[part], strict=True):
+            own[rows] = 0
+        return batch
+
+    return counts

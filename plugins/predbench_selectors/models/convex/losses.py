@@ -1,0 +1,108 @@
+"""A convex loss, with defaults for all that the engine needs of it beyond its values."""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+
+import numpy as np
+from numpy import ndarray
+
+import predbench
+
+from . import tilting
+from .tilting import Cavities, Moments
+
+UNITS = (1e-12, 1e12)  # the range in which a loss's unit of η is looked for
+NARROW = 1e-3  # of a secant beside that unit, for it to give the slope
+
+
+class NotConverged(predbench.InputError):
+    """An iteration did not settle, so there is no number to give."""
+
+
+class ConvexLoss(ABC):
+    """Only `varying` is required. Arrays of η broadcast against arrays of y.
+
+    Attributes:
+        is_smooth: True if it has exact `derivatives`, False if its slope jumps, and None if that is
+            to be found out from the data.
+    """
+
+    is_smooth: bool | None = None
+
+    @abstractmethod
+    def varying(self, eta: ndarray, y: ndarray) -> ndarray:
+        """The loss, less its `constant`."""
+
+    def constant(self, y: ndarray) -> ndarray | float:
+        """A part of the loss that does not depend on η."""
+        return 0.0
+
+    def loss(self, eta: ndarray, y: ndarray) -> ndarray:
+        return self.varying(eta, y) + self.constant(y)
+
+    def bends(self, y: ndarray) -> list[ndarray]:
+        """The η at which it has a kink or a sharp bend, each with an entry for each y."""
+        return []
+
+    def derivatives(self, eta: ndarray, y: ndarray, width: float) -> tuple[ndarray, ndarray]:
+        """Its slope and its curvature in η. By default, by secants over ± `width` and twice that.
+
+        Then a kink has a curvature wherever it changes the slope, as Newton's method needs.
+        """
+        far_below, below, middle, above, far_above = (
+            self.varying(eta + steps * width, y) for steps in range(-2, 3)
+        )
+        curvatures = (far_above - 2 * middle + far_below) / (2 * width) ** 2
+        return (above - below) / (2 * width), np.maximum(curvatures, 0)
+
+    def tilted(self, cavities: Cavities) -> Moments:
+        """Of N(η; mean, variance) × exp(−power × `varying`)."""
+        return tilting.tilted(self.varying, self.bends, self.is_smooth, cavities)
+
+    def expected(self, mean: ndarray, variance: ndarray, y: ndarray) -> ndarray:
+        """The mean of `varying` over a normal η."""
+        return tilting.expectation(self.varying, mean, variance, y)
+
+    def unit(self, eta: ndarray, y: ndarray, halvings: int = 0) -> float:
+        """The move of every η that changes the mean slope by the slopes' sd; 0 if that is 0.
+
+        For the squared error it is the residuals' sd. It is found to a factor of 2, and each of the
+        `halvings` halves the log of that.
+        """
+
+        def is_enough(width: float) -> bool:
+            with np.errstate(all="ignore"):
+                below, just_below, middle, just_above, above = (
+                    self.varying(eta + share * width, y) for share in (-1, -NARROW, 0, NARROW, 1)
+                )
+                change = np.mean(above - 2 * middle + below)
+                return not change < np.std(just_above - just_below) / (2 * NARROW)
+
+        high = 1.0
+        while not is_enough(high) and high < UNITS[1]:
+            high *= 2
+        while is_enough(high / 2):
+            high /= 2
+            if high < UNITS[0]:
+                return 0.0
+        low = high / 2
+        for _ in range(halvings):
+            middle = math.sqrt(low * high)
+            if is_enough(middle):
+                high = middle
+            else:
+                low = middle
+        return high
+
+    def natural_alpha(self, eta: ndarray, y: ndarray) -> float:
+        """About the α at which the posterior has the spread of the minimiser, which fits `eta`."""
+        slopes, curvatures = self.derivatives(eta, y, self.unit(eta, y) / 4 or 1.0)
+        if not (slopes.any() and curvatures.any()):
+            return 1.0
+        return float(curvatures.mean() / np.mean(slopes**2))
+
+    def exact_minimiser(self, X: ndarray, y: ndarray, weights: ndarray) -> ndarray | None:
+        """If Newton's method does not suit the loss, its own way. X has orthogonal columns."""
+        return None

@@ -1,0 +1,92 @@
+"""A user's function, as a model."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import update_wrapper
+
+import numpy as np
+from numpy import ndarray
+from numpy.typing import ArrayLike
+
+import predbench
+
+from ..working import RESPONSES
+from .model import ConvexModel
+
+Function = Callable[..., ArrayLike]
+Kinks = Callable[..., ArrayLike | Sequence[ArrayLike]]
+
+
+def model(
+    name: str, *, response: str = "real", likelihood: bool = False, kinks: Kinks | None = None
+) -> Callable[[Function], predbench.Model]:
+    """Decorate `loss(eta, y, **keys)`, which is convex in the linear predictor `eta`.
+
+    It gets arrays that broadcast, and returns the loss of each pair. The posterior is the prior
+    times exp(−α × the total loss). Further arguments are the model's keys in a scenario.
+
+    Args:
+        name: What scenarios and `--model` call it.
+        response: What y may be: `real`, `positive`, `count` or `binary`.
+        likelihood: Whether the loss is minus the log of a law of y, with its constant. Only then
+            is there a `kl_risk`.
+        kinks: If the loss's slope jumps: `kinks(y, **keys)` gives the η where, as an array or a
+            list of arrays.
+    """
+    if callable(name):
+        raise predbench.InputError('give the model a name: @model("my-model")')
+    if response not in RESPONSES:
+        raise predbench.InputError(f"response: {predbench.suggestion(response, RESPONSES)}")
+
+    def decorate(function: Function) -> predbench.Model:
+        signature = inspect.signature(function, eval_str=True)
+        parameters = list(signature.parameters.values())
+        if len(parameters) < 2:
+            raise predbench.InputError(f"the model '{name}' must take eta and y")
+
+        def build(**keys: object) -> PluggedIn:
+            return PluggedIn(name, response, likelihood, function, kinks, keys)
+
+        update_wrapper(build, function, assigned=("__module__", "__doc__"), updated=())
+        build.__signature__ = signature.replace(parameters=parameters[2:])  # type: ignore[attr-defined]
+        return predbench.Model(name, "selector", build)
+
+    return decorate
+
+
+@dataclass(frozen=True, eq=False)
+class PluggedIn(ConvexModel):
+    name: str
+    response: str = field()
+    is_likelihood: bool = field()
+    function: Function
+    kinks: Kinks | None
+    keys: dict[str, object]
+
+    @property
+    def is_smooth(self) -> bool | None:  # type: ignore[override]
+        return False if self.kinks else None
+
+    def varying(self, eta: ndarray, y: ndarray) -> ndarray:
+        eta, y = np.broadcast_arrays(eta, y)
+        with np.errstate(all="ignore"):  # the integrals reach far into the tails
+            losses = np.array(self.function(eta.copy(), y.copy(), **self.keys), float, order="C")
+        if losses.shape != eta.shape:
+            raise predbench.InputError(
+                f"the model '{self.name}' must return a loss for each eta: it got the shape"
+                f" {eta.shape}, and returned {losses.shape}"
+            )
+        return losses
+
+    def bends(self, y: ndarray) -> list[ndarray]:
+        if self.kinks is None:
+            return []
+        found = self.kinks(y, **self.keys)
+        several = found if isinstance(found, list | tuple) else [found]
+        return [np.broadcast_to(np.asarray(each, float), y.shape) for each in several]
+
+    def title(self, noise_sd: float) -> str:
+        return ", ".join([self.name, *(f"{key} = {value}" for key, value in self.keys.items())])

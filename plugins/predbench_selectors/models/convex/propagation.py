@@ -1,0 +1,256 @@
+"""Expectation propagation, for a batch of weightings of the same rows.
+
+Row i's factor exp(−wᵢℓᵢ) is replaced by a *site*, exp(−tᵢξ²/2 + νᵢξ), in ξ = xᵢ'β. Then:
+
+1. The posterior has S = (I + X' diag(t) X)⁻¹ and m = SX'ν, so ξ has μᵢ = xᵢ'm and sᵢ = xᵢ'Sxᵢ.
+2. Without its site, that is the *cavity*, with vᵢ = sᵢ/(1 − tᵢsᵢ) and uᵢ = μᵢ + vᵢ(tᵢμᵢ − νᵢ).
+3. With M and V the moments of the cavity times the true factor, the site becomes tᵢ = 1/V − 1/vᵢ
+   and νᵢ = M/V − uᵢ/vᵢ.
+
+A *sweep* does that for all rows at once. Every array here has a row for each weighting.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy import ndarray
+
+from ...compiling import compiled
+from .design import Design
+from .losses import ConvexLoss, NotConverged
+from .tilting import Cavities, Moments
+
+MOST_SWEEPS = 500
+# After so many sweeps, a move of so many sds is the integrals' own error. EP's is larger still.
+RELAXED = {50: 1e-3, 150: 1e-2}
+PATIENCE = 10  # sweeps, after which each move that grows lowers the longest step allowed...
+CAUTION = 0.7  # ...by this factor...
+LOWEST_CEILING = 0.05  # ...down to this
+FASTEST_RATE = 0.2  # that is counted on, since a fast fall may hide a slow one
+LEAST_STEP = 0.01
+MOST_RECOVERY = 1.5  # the factor by which a step may grow
+LEAST_GAP = 1e-14  # 1 − tᵢsᵢ, which is positive but for rounding
+LEAST_SPREAD = 1e-200  # a row of zeros has none, and says nothing about β
+WITHOUT_SIGN = (1 << 63) - 1  # the bits of a float
+
+
+class Problem(NamedTuple):
+    """A loss with its data."""
+
+    loss: ConvexLoss
+    design: Design
+    y: ndarray
+    offset: ndarray
+
+    def first_rows(self, count: int) -> Problem:
+        design = self.design.first_rows(count)
+        return self._replace(design=design, y=self.y[:count], offset=self.offset[:count])
+
+
+class Sites(NamedTuple):
+    t: ndarray
+    nu: ndarray
+
+
+class Posteriors(NamedTuple):
+    t: ndarray
+    nu: ndarray
+    precisions: ndarray
+    covariances: ndarray
+    means: ndarray
+    row_means: ndarray  # μ, without the offset
+    row_spreads: ndarray  # s
+
+    @classmethod
+    def of(cls, design: Design, t: ndarray, nu: ndarray) -> Posteriors:
+        precisions = design.cross_products(t)
+        precisions += design.identity
+        try:
+            covariances = np.linalg.inv(precisions)
+        except np.linalg.LinAlgError:
+            raise NotConverged("the posterior is too narrow for floating-point numbers") from None
+        means = (covariances @ nu.dot(design.X)[:, :, None])[:, :, 0]
+        spreads = design.spreads(covariances)
+        return cls(t, nu, precisions, covariances, means, means.dot(design.X.T), spreads)
+
+    def take(self, which: ndarray | slice) -> Posteriors:
+        return Posteriors(*[each[which] for each in self])
+
+    def put(self, which: ndarray | slice, values: Posteriors) -> None:
+        for own, given in zip(self, values, strict=True):
+            own[which] = given
+
+    def cavities(self) -> tuple[ndarray, ndarray]:
+        """u and v."""
+        v = self.row_spreads / np.maximum(1 - self.t * self.row_spreads, LEAST_GAP)
+        return self.row_means + v * (self.t * self.row_means - self.nu), v
+
+
+def propagate(problem: Problem, weights: ndarray, start: Sites, tolerance: float) -> Posteriors:
+    """Sweep until no ξ is more than `tolerance` of its sd from the fixed point, nor is its sd.
+
+    Args:
+        weights: The power of each row's factor: α times how often the row counts.
+        start: Sites for a weight of 1.
+    """
+    current = result = Posteriors.of(problem.design, weights * start.t, weights * start.nu)
+    active = np.arange(len(weights))
+    progress = Progress.start(*weights.shape)
+    for sweep in range(MOST_SWEEPS):
+        following = Posteriors.of(
+            problem.design, *_matched_sites(problem, weights, current, progress.step)
+        )
+        tolerance = max(tolerance, RELAXED.get(sweep, 0))
+        is_done = _judge(_marginals(current), _marginals(following), progress, tolerance, sweep)
+        current = following
+        if is_done.all() and len(active) == len(result.t):
+            return current
+        if is_done.any():
+            result.put(active[is_done], current.take(is_done))
+            is_open = ~is_done
+            active = active[is_open]
+            if not len(active):
+                return result
+            current = current.take(is_open)
+            weights = weights[is_open]
+            progress = Progress(*[each[is_open] for each in progress])
+    raise NotConverged(
+        f"expectation propagation did not converge in {MOST_SWEEPS} sweeps, at about"
+        f" alpha = {np.median(weights[0][weights[0] > 0]):.3g}"
+    )
+
+
+class Progress(NamedTuple):
+    """Moves are as they would have been with a full step."""
+
+    step: ndarray  # the share of the way to the new sites that is taken
+    ceiling: ndarray  # on that
+    largest: ndarray  # of the last moves
+    shifts: ndarray  # the last moves of the μᵢ, in sds
+    growths: ndarray  # and of the sds, relatively
+
+    @classmethod
+    def start(cls, count: int, n: int) -> Progress:
+        return cls(
+            np.ones(count), np.ones(count), np.full(count, math.inf), *np.zeros((2, count, n))
+        )
+
+
+class Marginals(NamedTuple):
+    means: ndarray
+    spreads: ndarray
+
+
+def _marginals(posteriors: Posteriors) -> Marginals:
+    return Marginals(posteriors.row_means, posteriors.row_spreads)
+
+
+@compiled
+def _judge(
+    before: Marginals, after: Marginals, progress: Progress, tolerance: float, sweep: int
+) -> ndarray:
+    """Which weightings have converged. Where moves swing back and forth, the step is shortened."""
+    count, n = before.means.shape
+    is_done = np.empty(count, np.bool_)
+    squares = np.empty(n)
+    for b in range(count):
+        step = progress.step[b]
+        per_step = 1 / step
+        overlap = last_length = 0.0
+        for i in range(n):
+            variance = max((after.spreads[b, i] + before.spreads[b, i]) / 2, LEAST_SPREAD)
+            per_sd = 1 / math.sqrt(variance)
+            shift = (after.means[b, i] - before.means[b, i]) * per_sd * per_step
+            growth = (after.spreads[b, i] - before.spreads[b, i]) * per_sd**2 * per_step / 2
+            squares[i] = shift * shift + growth * growth
+            overlap += shift * progress.shifts[b, i] + growth * progress.growths[b, i]
+            last_length += progress.shifts[b, i] ** 2 + progress.growths[b, i] ** 2
+            progress.shifts[b, i] = shift
+            progress.growths[b, i] = growth
+        move = math.sqrt(_largest(squares))
+        rate = move / progress.largest[b]
+        progress.largest[b] = move
+        # Under full steps the moves shrink geometrically, and those to come add up to this.
+        is_steady = step == 1 and 0 < rate < 0.5
+        to_come = max(rate, FASTEST_RATE) / (1 - rate) if is_steady else 1.0
+        is_done[b] = move * to_come < tolerance
+        if rate > 1 and sweep >= PATIENCE:
+            progress.ceiling[b] = max(CAUTION * progress.ceiling[b], LOWEST_CEILING)
+        if last_length > 0 and not is_steady:
+            # This step would have cancelled the part of the move that repeats the last one.
+            factor = 1 / max(1 - overlap / last_length, 1 / MOST_RECOVERY)
+            progress.step[b] = min(max(step * factor, LEAST_STEP), progress.ceiling[b])
+    return is_done
+
+
+@compiled
+def _largest(squares: ndarray) -> float:
+    """By their bits, which keep the order, put a NaN on top, and fit in vector registers."""
+    bits = squares.view(np.int64)
+    largest = 0
+    for i in range(len(bits)):
+        largest = max(largest, bits[i] & WITHOUT_SIGN)
+    return np.int64(largest).view(np.float64)
+
+
+def _matched_sites(problem: Problem, weights: ndarray, current: Posteriors, step: ndarray) -> Sites:
+    old = Sites(current.t, current.nu)
+    arrays, places = _cavities(weights, old, _marginals(current), problem.y, problem.offset)
+    cavities = Cavities(*[each[: len(places)] for each in arrays])
+    moments = problem.loss.tilted(cavities)
+    return Sites(*_match(cavities, moments, places, old, problem.offset, step))
+
+
+@compiled
+def _cavities(
+    weights: ndarray, sites: Sites, marginals: Marginals, y: ndarray, offset: ndarray
+) -> tuple[ndarray, ndarray]:
+    """The fields of `Cavities`, in η, for the rows that count; and those rows' places."""
+    count, n = weights.shape
+    arrays = np.empty((6, count * n))
+    places = np.empty(count * n, np.uint64)
+    used = 0
+    for b in range(count):
+        for i in range(n):
+            mean = marginals.means[b, i]
+            spread = marginals.spreads[b, i]
+            t = sites.t[b, i]
+            v = spread / max(1 - t * spread, LEAST_GAP)
+            k = np.uint64(used)
+            arrays[0, k] = offset[i] + mean + v * (t * mean - sites.nu[b, i])
+            arrays[1, k] = v
+            arrays[2, k] = y[i]
+            arrays[3, k] = weights[b, i]
+            arrays[4, k] = offset[i] + mean
+            arrays[5, k] = math.sqrt(spread)
+            places[k] = b * n + i
+            used += (weights[b, i] > 0) & (spread > LEAST_SPREAD)
+    return arrays, places[:used]
+
+
+@compiled
+def _match(
+    cavities: Cavities,
+    moments: Moments,
+    places: ndarray,
+    old: Sites,
+    offset: ndarray,
+    step: ndarray,
+) -> ndarray:
+    """The new t and ν."""
+    count, n = old.t.shape
+    new = np.zeros((2, count, n))
+    b = 0
+    for k in range(len(places)):
+        while np.int64(places[k]) >= (b + 1) * n:
+            b += 1
+        i = np.uint64(np.int64(places[k]) - b * n)
+        precision = 1 / cavities.variance[k]
+        t = max(1 / moments.variance[k] - precision, 0.0)
+        nu = t * (moments.mean[k] - offset[i]) + (moments.mean[k] - cavities.mean[k]) * precision
+        new[0, b, i] = old.t[b, i] + step[b] * (t - old.t[b, i])
+        new[1, b, i] = old.nu[b, i] + step[b] * (nu - old.nu[b, i])
+    return new

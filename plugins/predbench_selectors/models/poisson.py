@@ -1,0 +1,69 @@
+"""Poisson regression: y has the mean exp(η), so the loss is exp(η) − yη + log y!."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy import ndarray
+
+from ..elementary import exponential
+from ..quantiles import special
+from .convex.exponential import ExponentialFamily
+from .convex.posterior import ConvexPrediction
+
+if TYPE_CHECKING:
+    from scipy.stats.distributions import rv_frozen
+
+LARGEST_POWER = 150  # of e, at which moments are held so that their products stay finite
+
+
+@dataclass(frozen=True)
+class Poisson(ExponentialFamily):
+    """Poisson regression with the log link, for counts."""
+
+    name = "poisson"
+    response = "count"
+    prior_sd = 1.0
+
+    def varying(self, eta: ndarray, y: ndarray) -> ndarray:
+        return exponential(eta) - y * eta
+
+    def constant(self, y: ndarray) -> ndarray:
+        return special().gammaln(y + 1)
+
+    def responses(self, eta: ndarray) -> tuple[ndarray, ndarray]:
+        mean = exponential(eta)
+        return mean, mean
+
+    def expected(self, mean: ndarray, variance: ndarray, y: ndarray) -> ndarray:
+        return exponential(mean + variance / 2) - y * mean
+
+    def averaged(self, mean: ndarray, spread: ndarray) -> tuple[ndarray, ndarray, ndarray]:
+        rate = np.exp(np.minimum(mean + spread / 2, LARGEST_POWER))
+        return rate, rate**2 * np.expm1(np.minimum(spread, LARGEST_POWER)), rate
+
+    def law(self, prediction: ConvexPrediction) -> rv_frozen:
+        from scipy.stats import rv_discrete
+
+        model = self
+
+        class PoissonLognormal(rv_discrete):
+            def _argcheck(self, mean: ndarray, spread: ndarray) -> ndarray:
+                return spread >= 0
+
+            def _pmf(self, k: ndarray, mean: ndarray, spread: ndarray) -> ndarray:
+                arrays = np.broadcast_arrays(k, mean, spread)
+                y, *normal = (np.ravel(each).astype(float) for each in arrays)
+                return np.exp(-model.prediction(*normal).log_score(y)).reshape(arrays[0].shape)
+
+            def _stats(self, mean: ndarray, spread: ndarray) -> tuple[ndarray | None, ...]:
+                return *model.prediction(mean, spread).response_moments(), None, None
+
+            def _rvs(
+                self, mean: ndarray, spread: ndarray, size: int, random_state: np.random.Generator
+            ) -> ndarray:
+                return random_state.poisson(random_state.lognormal(mean, np.sqrt(spread), size))
+
+        return PoissonLognormal(name="poisson_lognormal")(prediction.mean, prediction.spread)

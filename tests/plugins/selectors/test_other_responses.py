@@ -1,0 +1,358 @@
+"""Binary, count and quantile regression as users meet them: own data, and scenarios."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+from scipy import special, stats
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import predbench
+from commands import plugin
+from predbench import InputError
+from predbench_selectors import (
+    Outcomes,
+    Posterior,
+    Sample,
+    TemperedClassifier,
+    counterexample,
+    metrics,
+    select,
+    selection,
+)
+from predbench_selectors import TestSet as Rows
+from predbench_selectors.cli import select_command
+from predbench_selectors.processes import contamination, noises, parts
+from predbench_selectors.processes.discrete import Binary, Counts
+from predbench_selectors.processes.linear import Linear
+
+RNG = np.random.default_rng(0)
+FRAME = pd.DataFrame({"x": RNG.normal(50, 10, 120), "hours": RNG.uniform(1, 9, 120)})
+FRAME["ill"] = np.where(RNG.random(120) < special.expit((FRAME.x - 50) / 8), "yes", "no")
+FRAME["visits"] = RNG.poisson(FRAME.hours * np.exp(FRAME.x / 40 - 1))
+FRAME["cost"] = 300 + 4 * FRAME.x + 30 * RNG.standard_t(4, 120)
+FORMULAS = {
+    "logistic": "ill ~ x",
+    "poisson": "visits ~ x + offset(log(hours))",
+    "quantile": "cost ~ x",
+}
+GENERAL = {
+    *("bayes", "mle", "schedule", "bcv", "loocv", "k-fold", "train-test"),
+    *("safebayes", "safebayes-i-log", "lyddon", "gpc", "sandwich"),
+}
+
+
+def command(formula, *words, frame=FRAME):
+    frame.to_csv("data.csv", index=False)
+    arguments = ["data.csv", "--formula", formula, *words]
+    return " ".join(
+        CliRunner().invoke(select_command, arguments, catch_exceptions=False).stdout.split()
+    )
+
+
+def binary_rows(rng, n):
+    X = rng.standard_normal((n, 2))
+    return X, 1.0 * (rng.random(n) < special.expit(X @ [1, -0.5] - 0.3)), [1, -0.5]
+
+
+def overdispersed_rows(rng, n):
+    X = rng.standard_normal((n, 2))
+    return X, rng.geometric(1 / (1 + np.exp(0.65 + X @ [0.5, -0.25])), n) - 1, [0.5, -0.25]
+
+
+def skewed_rows(rng, n):
+    X = rng.uniform(0, 2, (n, 1))
+    return X, X[:, 0] + (1 + X[:, 0]) * rng.standard_normal(n), [1 + stats.norm.ppf(0.9)]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("rows", "model"),
+    [
+        (binary_rows, "logistic"),
+        (overdispersed_rows, "poisson"),
+        (skewed_rows, {"kind": "quantile", "level": 0.9}),
+    ],
+)
+def test_the_default_intervals_cover(rows, model):
+    rng = np.random.default_rng(0)
+    covered = []
+    for _ in range(1000):
+        X, y, beta = rows(rng, 200)
+        low, high = select(X, y, model=model).interval()[1:].T
+        covered.append((low <= beta) & (beta <= high))
+    assert np.mean(covered, axis=0).min() >= 0.92
+
+
+@pytest.mark.parametrize("model", FORMULAS)
+@pytest.mark.parametrize("method", ["bcv", "lyddon"])
+def test_alpha_ignores_units_and_origins(model, method):
+    moved = FRAME.assign(x=FRAME.x * 1e3 - 7, hours=FRAME.hours * 60, cost=FRAME.cost / 9 + 1e4)
+    found, expected = (
+        select(each, formula=FORMULAS[model], method=method, model=model) for each in (moved, FRAME)
+    )
+    assert found.alpha == pytest.approx(expected.alpha, rel=1e-3)
+
+
+@pytest.mark.parametrize("model", ["logistic", "poisson"])
+def test_predictions_average_over_the_posterior(model):
+    found = select(FRAME, formula=FORMULAS[model], method="schedule", model=model)
+    rows = FRAME[:3]
+    X = np.column_stack([np.ones(3), rows.x])
+    z = np.linspace(-10, 10, 2001)[:, None]
+    weights = special.softmax(-(z**2) / 2)
+    eta = X @ found.mean + z * np.sqrt(np.diag(X @ found.covariance @ X.T))
+    given = stats.bernoulli(special.expit(eta))
+    if model == "poisson":
+        given = stats.poisson(np.exp(eta) * rows.hours.to_numpy())
+    mean = np.sum(weights * given.mean(), axis=0)
+    sd = np.sqrt(np.sum(weights * (given.var() + given.mean() ** 2), axis=0) - mean**2)
+    np.testing.assert_allclose(found.predict(rows, return_std=True), [mean, sd], 1e-5)
+    law = found.predictive(rows)
+    np.testing.assert_allclose(law.cdf(1), np.sum(weights * given.cdf(1), axis=0), 1e-5)
+    np.testing.assert_allclose(law.mean(), mean, 1e-5)
+    np.testing.assert_allclose(law.rvs((20_000, 3), random_state=0).mean(axis=0), mean, 0.05)
+
+
+def test_a_quantile_predicts_its_line_and_has_no_law():
+    found = select(FRAME, formula="cost ~ x", model={"kind": "quantile", "level": 0.8})
+    np.testing.assert_allclose(found.predict(FRAME), found.mean[0] + found.mean[1] * FRAME.x)
+    assert np.mean(FRAME.cost < found.predict(FRAME)) == pytest.approx(0.8, abs=0.04)
+    with pytest.raises(InputError, match="no predictive law"):
+        found.predictive(FRAME)
+
+
+def test_a_text_or_logical_response():
+    expected = select(FRAME.x, 1 * (FRAME.ill == "yes"), model="logistic").mean
+    for frame in (FRAME, FRAME.assign(ill=FRAME.ill == "yes")):
+        np.testing.assert_allclose(
+            select(frame, formula="ill ~ x", model="logistic").mean, expected
+        )
+
+
+@pytest.mark.parametrize(
+    ("y", "keys", "message"),
+    [
+        ([0, 1, 2, 1], {"model": "logistic"}, "0s and 1s, and row 3 of those used has 2"),
+        ([0, 1.5, 2, 1], {"model": "poisson"}, "counts .* row 2 of those used has 1.5"),
+        ([0, -1, 2, 1], {"model": "poisson"}, "has -1"),
+        ([0, 0, 0, 0], {"model": "poisson"}, "every response is 0"),
+        ([1, 1, 1, 1], {"model": "logistic"}, "every response is 1"),
+        ([0, 0, 1, 1], {"model": "logistic", "method": "mle"}, "the data is separated"),
+        ([0, 1, 0, 1], {"model": "logistic", "noise_variance": 2}, "has none"),
+        ([0, 1, 0, 1], {"model": "logistic", "method": "gcv"}, "for gaussian models"),
+        ([2, 4, 6, 8], {"model": "quantile"}, "fits the response exactly"),
+        ([0, 1, 0, 1], {"model": {"kind": "quantile", "level": 1}}, "level: should be less"),
+    ],
+)
+def test_what_cannot_be_fitted_gets_a_clear_error(y, keys, message):
+    with pytest.raises(InputError, match=message):
+        select([1.0, 2, 3, 4], y, **keys)
+
+
+def test_separated_data_has_a_capped_alpha_and_says_so():
+    separated = FRAME.assign(ill=FRAME.x > 50)
+    found = select(separated, formula="ill ~ x", method="bcv", model="logistic")
+    assert found.alpha == found.max_alpha == 100
+    assert "separated" in found.notes[0]
+    text = command("ill ~ x", "--model=logistic", frame=separated)
+    assert "alpha is capped at 100" in text
+    assert "For intervals, use alpha" in text
+    zeros = select(np.ones(20), np.zeros(20), "bcv", model="poisson", prior_variance=1)
+    assert zeros.alpha == 100
+    assert zeros.predict([1.0]) < 0.01
+
+
+def test_a_gaussian_model_names_the_one_that_suits_the_response(capsys):
+    assert "consider --model logistic" in command("ill ~ x", "--method=bayes")
+    assert "consider --model poisson" in command("visits ~ x", "--method=bayes")
+    assert "consider" not in command("cost ~ x", "--method=bayes")
+    selection._say_once.cache_clear()
+    select(FRAME, formula="ill ~ x", model="known-variance")
+    assert not capsys.readouterr().err
+    select(FRAME, formula="ill ~ x")
+    assert 'consider model="logistic"' in capsys.readouterr().err
+
+
+def test_the_command_takes_a_models_keys():
+    text = command("cost ~ x", "--model=quantile", "--option=level=0.8", "--plot")
+    expected = select(FRAME, formula="cost ~ x", model={"kind": "quantile", "level": 0.8})
+    assert "the 0.8 quantile" in text
+    assert "normal approximation" in text
+    assert f"For intervals, use alpha = {expected.alpha:.3g}" in text
+    assert "(loocv)" in text
+
+
+@parametrize_with_checks([TemperedClassifier()])
+def test_scikit_learn(estimator, check):
+    check(estimator)
+
+
+def test_the_classifier_is_select():
+    fitted = TemperedClassifier().fit(FRAME[["x"]], FRAME.ill)
+    expected = select(FRAME, formula="ill ~ x", method="bcv", model="logistic")
+    np.testing.assert_allclose(
+        fitted.predict_proba(FRAME[["x"]])[:, 1], expected.predict(FRAME), 1e-5
+    )
+    np.testing.assert_allclose([*fitted.intercept_, *fitted.coef_[0]], expected.mean, 1e-5)
+    assert fitted.predict(pd.DataFrame({"x": [0.0, 99]})).tolist() == ["no", "yes"]
+
+
+SKEWED = {"covariates": parts.ChiSquareCovariates(), "mean": parts.QuadraticMean(0.1)}
+PROCESSES = [
+    (Binary, "logistic", {"link": "cloglog", "flipped": 0.1, "intercept": 0.5}),
+    (
+        Binary,
+        "logistic",
+        {"link": "probit", "omit": (1,), "covariates": parts.NormalCovariates(0.5)},
+    ),
+    (
+        Binary,
+        "logistic",
+        {"link": "cauchit", "omit": (1,), "covariates": parts.UniformCovariates()},
+    ),
+    (Binary, "unknown-variance", {"intercept": 1.0}),
+    (Counts, "poisson", {"dispersion": 0.5, "intercept": 1.0, "omit": (2,)}),
+    (Counts, "poisson", {}),
+    (Linear, "known-variance", {"intercept": 1.0, **SKEWED}),
+    (Linear, "quantile", {"contamination": contamination.ReplacedResponses(0.3, 1.0)}),
+    (
+        Linear,
+        {"kind": "quantile", "level": 0.9},
+        {"intercept": 0.0, "noise": noises.StudentNoise(1, 0.5, 4)},
+    ),
+]
+
+
+@pytest.mark.parametrize(("process", "model", "keys"), PROCESSES)
+def test_processes_know_their_own_truth(process, model, keys):
+    """The pseudo-true value and the expected log loss, against a large sample's own."""
+    model = predbench.find_model("selector", model)
+    rng = np.random.default_rng(0)
+    small = process(40, (0.6, -0.3), test_size=5000, **keys).under(model)(rng)
+    large = process(40_000, (0.6, -0.3), **keys).under(model)(rng)
+    information = large.fits.information()
+    errors = np.linalg.norm(information.root @ information.scores, axis=1)
+    assert np.all(np.abs(large.fit(np.inf).mean - small.beta) < 4 * errors)
+    scores = small.fit(0.3).predict(large.X).log_score(large.y)
+    assert small.log_loss(0.3) == pytest.approx(scores.mean(), abs=4 * scores.std() / 5000**0.5)
+
+
+@pytest.mark.parametrize(
+    ("process", "model", "expected"),
+    [
+        (Binary(9, (1.0, -2.0), intercept=0.5), "logistic", [0.5, 1, -2]),
+        (Counts(9, (0.5,), intercept=0.65, dispersion=1.0), "poisson", [0.65, 0.5]),
+        (Counts(9, (0.5, 0.4), intercept=0.0, omit=(2,)), "poisson", [0.08, 0.5]),
+        (Linear(9, (1.0,), intercept=2.0), {"kind": "quantile", "level": 0.9}, [3.281552, 1]),
+    ],
+)
+def test_pseudo_true_values_that_have_a_closed_form(process, model, expected):
+    found = process.pseudo_true(predbench.find_model("selector", model))
+    np.testing.assert_allclose(found, expected, atol=1e-3 if process.omit else 1e-5)
+
+
+def test_kl_risk_of_counts_is_the_sum_over_their_law():
+    process = Counts(30, (0.5,), intercept=0.65, dispersion=1.0, test_size=3)
+    sample = process.under(predbench.find_model("selector", "poisson"))(np.random.default_rng(0))
+    law = select(sample.X, sample.y, "schedule", model="poisson", prior_variance=1).predictive(
+        sample.test.X
+    )
+    y = np.arange(150)[:, None]
+    truth = stats.geom(1 / (1 + np.exp(sample.test.X @ [0.65, 0.5])), loc=-1).pmf(y)
+    expected = special.rel_entr(truth, law.pmf(y)).sum(axis=0).mean()
+    assert metrics.kl_risk(Posterior(sample, 30**-0.5), sample) == pytest.approx(expected, rel=1e-5)
+
+
+def test_a_plugins_test_set_needs_observed_values_or_a_law():
+    X, y, _ = binary_rows(np.random.default_rng(0), 20)
+
+    def log_loss(test):
+        return (
+            Sample(X, y, test=lambda: test)
+            .under(predbench.find_model("selector", "logistic"))
+            .log_loss(1)
+        )
+
+    each = [log_loss(Rows(X, np.full(20, value))) for value in (0.0, 1.0)]
+    law = Outcomes([0, 1], np.tile([0.25, 0.75], (20, 1)))
+    assert log_loss(Rows(X, *law.moments(), law=law)) == pytest.approx(np.dot([0.25, 0.75], each))
+    with pytest.raises(InputError, match="observed values or a `law`"):
+        log_loss(Rows(X, *law.moments()))
+
+
+@pytest.mark.parametrize(
+    ("model", "process", "metric", "message"),
+    [
+        ("logistic", '"linear"', "mse", "model: .* needs a response of 0s and 1s"),
+        ("logistic", '"counts"', "mse", "needs a response of 0s and 1s"),
+        ("quantile", '"linear"', "kl_risk", "gives y no law"),
+        ("known-variance", '"binary"', "kl_risk", "a density to a response that has none"),
+        ("poisson", '"counts", omit = [1]', "kl_risk", "no closed form"),
+        ("poisson", '"counts"', "bvm_tv", "exactly normal posterior"),
+    ],
+)
+def test_what_is_not_defined_is_refused_at_once(write, model, process, metric, message):
+    text = f"""
+        task = "selector"
+        model = "{model}"
+        metrics = ["{metric}"]
+        data = {{ process = {process}, n = 9, beta = [1, 1] }}
+    """
+    with pytest.raises(InputError, match=message):
+        predbench.run(write("s.toml", text))
+
+
+HUBER = """
+import scipy.special
+from predbench_selectors import model
+
+@model("huber")
+def huber(eta, y, width: float = 1.345):
+    return scipy.special.huber(width, y - eta)
+"""
+SCENARIO = """
+task = "selector"
+replications = 4
+metrics = ["mse", "log_loss", "coverage", "alpha"]
+model = { kind = "huber", width = 2 }
+data = { process = "linear", n = 30, beta = [1, -0.5], contamination = "outliers", test_size = 10 }
+"""
+
+
+@pytest.mark.slow
+def test_a_model_from_a_notebook_gets_a_leaderboard_of_the_general_selectors(write):
+    write("s.toml", SCENARIO)
+    cell = HUBER + "import predbench\nresults = predbench.run('s.toml')\n"
+    cell += "assert results.ok\nprint(*results.leaderboard().dropna(subset='rank').method)"
+    assert set(subprocess.check_output([sys.executable, "-c", cell], text=True).split()) == GENERAL
+
+
+@pytest.mark.slow
+def test_a_model_from_a_plugin_file(write):
+    file = plugin(HUBER)
+    assert predbench.run(write("s.toml", SCENARIO), plugins=file, methods=["sandwich", "bcv"]).ok
+    assert "huber, width = 9.0" in command(
+        "cost ~ x", "--model=huber", "--option=width=9", "--plugin", file
+    )
+    with pytest.raises(InputError, match="width: should be a valid number"):
+        predbench.run(write("t.toml", SCENARIO.replace("= 2 }", "= 'wide' }")), plugins=file)
+
+
+@pytest.mark.parametrize(
+    ("gamma", "distances", "gaps"),
+    [
+        (0.25, [0.0571, 0.0102, 0.0018], [-0.307, -0.100, -0.032]),
+        (0.5, [0.1010, 0.0322, 0.0102], [-0.909, -0.990, -0.999]),
+        (1, [0.2974] * 3, [-5, -50, -500]),
+    ],
+)
+def test_the_poisson_gamma_example(gamma, distances, gaps):
+    """The values are from an independent calculation."""
+    sizes = [1e2, 1e4, 1e6]
+    found = [counterexample.total_variation(n, gamma) for n in sizes]
+    np.testing.assert_allclose(found, distances, atol=5e-5)
+    np.testing.assert_allclose([counterexample.mean_gap(n, gamma) for n in sizes], gaps, atol=5e-4)
