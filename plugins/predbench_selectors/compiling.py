@@ -41,10 +41,11 @@ class compiled(Generic[P, T]):
 
     def __call__(self, *arguments: P.args, **keywords: P.kwargs) -> T:
         kinds = tuple(map(type, arguments))
-        if kinds not in self.ready:
+        machine_code = self.ready.get(kinds)
+        if machine_code is None:
             with predbench.untimed():
-                self.ready[kinds] = self._load_or_compile(arguments)
-        return self.ready[kinds](*arguments, **keywords)
+                machine_code = self.ready[kinds] = self._load_or_compile(arguments)
+        return machine_code(*arguments)  # type: ignore[call-arg]
 
     def _load_or_compile(self, arguments: tuple[object, ...]) -> Callable[P, T]:
         numba = _numba()
@@ -82,6 +83,12 @@ class compiled(Generic[P, T]):
 
 def _digest(text: str) -> str:
     return hashlib.blake2b(text.encode(), digest_size=6).hexdigest()
+
+
+def is_first_use() -> bool:
+    """Whether no loop has been kept on disk yet."""
+    folder = _cache_folder()
+    return folder is None or not any(folder.iterdir())
 
 
 @cache

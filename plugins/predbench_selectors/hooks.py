@@ -26,14 +26,9 @@ def predbench_methods() -> list[predbench.Method]:
 
 @predbench.hookimpl
 def predbench_models() -> list[predbench.Model]:
-    from .models.gaussian.known_variance import KnownVariance
-    from .models.gaussian.unknown_variance import UnknownVariance
-    from .models.logistic import Logistic
-    from .models.poisson import Poisson
-    from .models.quantile import Quantile
+    from .models.built_in import MODELS
 
-    kinds = (KnownVariance, UnknownVariance, Logistic, Poisson, Quantile)
-    return [predbench.Model(each.name, "selector", each) for each in kinds]
+    return MODELS
 
 
 @predbench.hookimpl

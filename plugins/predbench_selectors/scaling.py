@@ -125,11 +125,14 @@ class Scaling:
 
     def reported(self, scaled: ndarray) -> ndarray:
         """Coefficients in the data's units."""
-        return self.columns.reported(self.prior_sd * scaled, self.centre)
+        if self.prior_sd != 1:
+            scaled = self.prior_sd * scaled
+        return self.columns.reported(scaled, self.centre)
 
     def scaled(self, reported: ndarray) -> ndarray:
         """The inverse of `reported`."""
-        return self.columns.internal(reported, self.centre) / self.prior_sd
+        internal = self.columns.internal(reported, self.centre)
+        return internal if self.prior_sd == 1 else internal / self.prior_sd
 
     def describe(self) -> str:
         """The model and the prior, in words."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from predbench import InputError
 
 from . import select_output
 from .calling import applies, require_applies
+from .compiling import is_first_use
 from .data.design import load_design
 from .models.working import WorkingModel
 from .problem import Problem, model_hint
@@ -45,6 +47,10 @@ def answer(request: Request) -> tuple[str, bool]:
     """The output, and whether every selector gave an α or declined."""
     model, methods = _model_and_methods(request)
     problem = _problem(request, model)
+    if is_first_use() and sys.stderr.isatty():
+        predbench.log.info(
+            "compiling the selectors' loops, which takes some seconds the first time"
+        )
     selections = {}
     ok = True
     for method in methods:

@@ -7,7 +7,7 @@ transposed, so that loops over the rows run along memory.
 from __future__ import annotations
 
 import sys
-from functools import cache
+from functools import cache, lru_cache
 from types import ModuleType
 from typing import NamedTuple
 
@@ -43,7 +43,7 @@ class Spectrum:
     Attributes:
         d: The positive eigenvalues of X'X, rising.
         root: Their square roots.
-        V: Their eigenvectors, as columns.
+        V: Their eigenvectors, as columns, each in one piece of memory.
         z: U'y.
         rank: How many there are.
         coordinates: Of the least-squares fit, along V.
@@ -89,6 +89,17 @@ class Spectrum:
         return 1 / self.d.item(-1), 1 / self.d.item(0)
 
 
+def triangular_factor(tall: ndarray) -> ndarray:
+    """R with R'R = X'X, for an X with at least as many rows as columns."""
+    packed, *_ = _lapack().dgeqrf(tall)
+    return packed[: tall.shape[1]] * _upper(tall.shape[1])
+
+
+@lru_cache(maxsize=4)
+def _upper(size: int) -> ndarray:
+    return np.tri(size, dtype=bool).T
+
+
 def _by_gram_matrix(X: ndarray) -> _Factors | None:
     """The quick way, or None if the design is too ill-conditioned for it."""
     tall = X.shape[0] >= X.shape[1]
@@ -101,7 +112,7 @@ def _by_gram_matrix(X: ndarray) -> _Factors | None:
     if tall:
         return _Factors(d, root, vectors, None, EPS * largest / smallest)
     U = np.ascontiguousarray(vectors.T)
-    return _Factors(d, root, X.T @ vectors / root, U, EPS / WELL_CONDITIONED)
+    return _Factors(d, root, (U @ X).T / root, U, EPS / WELL_CONDITIONED)
 
 
 def _by_jacobi(X: ndarray) -> _Factors:
@@ -120,7 +131,7 @@ def _by_jacobi(X: ndarray) -> _Factors:
         raise np.linalg.LinAlgError("the design's SVD did not converge")
     root = scaled_root[::-1] * (work[0] / work[1])
     U = np.ascontiguousarray(rotation.T[::-1]) @ Qt
-    return _Factors(root**2, root, V[:, ::-1].copy(), U, rounding)
+    return _Factors(root**2, root, np.array(V[:, ::-1], order="F"), U, rounding)
 
 
 def _orthonormalised(X: ndarray) -> tuple[ndarray, ndarray, float]:

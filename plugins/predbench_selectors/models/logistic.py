@@ -19,8 +19,6 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Logistic(ExponentialFamily):
-    """Logistic regression, for a response of 0s and 1s."""
-
     name = "logistic"
     response = "binary"
     prior_sd = 2.5

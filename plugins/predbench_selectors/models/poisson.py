@@ -21,8 +21,6 @@ LARGEST_POWER = 150  # of e, at which moments are held so that their products st
 
 @dataclass(frozen=True)
 class Poisson(ExponentialFamily):
-    """Poisson regression with the log link, for counts."""
-
     name = "poisson"
     response = "count"
     prior_sd = 1.0

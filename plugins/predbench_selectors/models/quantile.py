@@ -8,10 +8,8 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from typing import Annotated
 
 import numpy as np
-from annotated_types import Ge, Le
 from numpy import ndarray
 
 import predbench
@@ -31,16 +29,10 @@ EXACT = 1e-12  # a mean loss below this share of the responses' size is rounding
 
 @dataclass(frozen=True)
 class Quantile(ConvexModel):
-    """Quantile regression, by the check loss.
-
-    Args:
-        level: The share of responses below the line.
-    """
-
     name = "quantile"
     is_location = True
     is_smooth = False
-    level: Annotated[float, Ge(0.001), Le(0.999)] = 0.5
+    level: float
 
     def varying(self, eta: ndarray, y: ndarray) -> ndarray:
         return (y - eta) * (self.level - (y < eta))

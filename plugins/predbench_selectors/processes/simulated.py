@@ -20,7 +20,6 @@ from ..sample import Sample
 from ..scaling import Scaling
 from . import parts
 from .parts import Count
-from .population import even_uniforms, least_expected_loss
 from .source import Recipe, Source
 
 _NORMAL_COVARIATES = parts.NormalCovariates()
@@ -89,6 +88,8 @@ class Simulated(Recipe):
 
     def pseudo_true(self, model: WorkingModel) -> ndarray:
         """The coefficients with the least expected loss."""
+        from .population import even_uniforms, least_expected_loss
+
         uniforms = even_uniforms(1 + len(self.all_beta))
         rows = self.rows_with_law(self.covariates.from_uniforms(uniforms[1:]), uniforms[0])
         return least_expected_loss(model, rows)

@@ -29,6 +29,7 @@ HALVINGS = 4  # of a step in which a dip may hide
 FLATTER = 0.7  # a dip may hide where the mean slope of a step is below this share of its ends'
 SETTLED = 1e-6  # a secant step in log α after which the root counts as found...
 LOCAL = 0.05  # ...if the secant is no longer than this
+SECANT_ERROR = 3e-8
 RESOLUTION = 1e-7  # in log α; two points closer than this would give a secant of rounding
 SECANTS_FIRST = 4  # steps, after which every other one bisects
 MOST_STEPS = 100
@@ -64,6 +65,13 @@ def points(loss: Loss, logs: list[float]) -> list[Point]:
     ]
 
 
+def _point(loss: Loss, log: float) -> Point:
+    if not loss.slopes:
+        return points(loss, [log])[0]
+    found = np.asarray(loss.function(np.array((math.exp(log),))))
+    return log, found.item(0), found.item(1)
+
+
 @cache
 def _ladder(rungs: int, slopes: bool) -> list[float]:
     top = STEP * (rungs - 1)
@@ -84,7 +92,7 @@ def _scan(loss: Loss, span: tuple[float, float], cap: float) -> list[Point]:
             (left + right) / 2
             for (left, f, df), (right, g, dg) in pairwise(scan)
             if df * dg > 0
-            and 2 * (g - f) / (df + dg) < FLATTER * (right - left)
+            and (g - f) / (df + dg) < FLATTER / 2 * (right - left)
             and right - left < STEP + BELOW_CAP * 2
             and abs(df + dg) > 100 * NOISE * abs(f)
         ]
@@ -139,14 +147,17 @@ def _root(loss: Loss, falling: Point, rising: Point, centre: float) -> tuple[flo
             x = (older_x * newer_slope - newer_x * older_slope) / (newer_slope - older_slope)
             if 0 < x < 1:
                 log = centre + side * math.log(1 / x - 1)
-        if abs(log - newer) < SETTLED and abs(newer - older) < LOCAL:
+        length = abs(newer - older)
+        # With exact slopes, a secant's error is about its length times its step.
+        settled = max(SETTLED, SECANT_ERROR / length) if loss.slopes else SETTLED
+        if abs(log - newer) < settled and length < LOCAL:
             return log, value
         if not low < log < high or (step > SECANTS_FIRST and step % 2):
             log = (low + high) / 2
         elif abs(log - newer) < RESOLUTION:
             log = newer + math.copysign(RESOLUTION, log - newer)
         older, older_x, older_slope = newer, newer_x, newer_slope
-        newer, value, slope = points(loss, [log])[0]
+        newer, value, slope = _point(loss, log)
         newer_x, newer_slope = in_x(newer, slope)
         if slope < 0:
             low = newer

@@ -28,9 +28,7 @@ REFITS = 10  # the most rows whose cavity gives way to a real refit without them
 INFLUENTIAL = 0.1  # ...which are those whose η it moves most, if by more than this
 ALONE = 1e-6  # 1 − leverage, below which a row alone decides some direction
 HOPELESS = 10.0  # nats above the best α, after which no smaller α is tried
-SEARCH_BATCH = (
-    4  # α that a search asks for at once; the small ones, which cost most, are often spared
-)
+SEARCH_BATCH = 4  # α that a search asks for at once, so that the costly small ones are often spared
 LARGE = 5000  # rows, from which one α at a time costs no more
 FIT_TOLERANCE = 1e-5  # of EP, in sds, for a posterior that is reported
 SEARCH_TOLERANCE = 2e-5  # times √n, for one that a loss is computed from

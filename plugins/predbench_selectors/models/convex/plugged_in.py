@@ -42,7 +42,10 @@ def model(
         raise predbench.InputError(f"response: {predbench.suggestion(response, RESPONSES)}")
 
     def decorate(function: Function) -> predbench.Model:
-        signature = inspect.signature(function, eval_str=True)
+        try:
+            signature = inspect.signature(function, eval_str=True)
+        except NameError:  # an annotation that only a type checker can resolve
+            signature = inspect.signature(function)
         parameters = list(signature.parameters.values())
         if len(parameters) < 2:
             raise predbench.InputError(f"the model '{name}' must take eta and y")

@@ -14,6 +14,7 @@ from numpy import ndarray
 
 import predbench
 
+from ...compiling import compiled
 from ...laws import TestSet
 from ...search import HUGE, Loss
 from ...spectrum import EPS, Spectrum
@@ -113,14 +114,29 @@ class GaussianFit(Fit):
 
     def distance(self, beta: ndarray) -> float:
         spectrum = self.fits.spectrum
-        gap = beta - self.mean
-        squares = (gap * gap).dot(spectrum.V**2) if self.mean_field else gap.dot(spectrum.V) ** 2
-        return float(gap.dot(gap) + self.finite_alpha * squares.dot(spectrum.d))
+        return _distance(
+            beta - self.mean, spectrum.V.T, spectrum.d, self.finite_alpha, self.mean_field
+        )
 
     def spreads(self, X: ndarray) -> ndarray:
         """x'Sx for each row."""
         root = GaussianFit.times_root(self, X)
         return np.einsum("ij,ij->i", root, root)
+
+
+@compiled
+def _distance(gap: ndarray, Vt: ndarray, d: ndarray, alpha: float, mean_field: bool) -> float:
+    """gap'(I + αX'X)gap, or the same with the diagonal of X'X."""
+    total = 0.0
+    for k in range(len(gap)):
+        total += gap[k] ** 2
+    for j in range(len(d)):
+        along = squares = 0.0
+        for k in range(len(gap)):
+            along += gap[k] * Vt[j, k]
+            squares += (gap[k] * Vt[j, k]) ** 2
+        total += alpha * d[j] * (squares if mean_field else along**2)
+    return total
 
 
 class GaussianFits(Fits):
@@ -202,7 +218,7 @@ class GaussianFits(Fits):
         spectrum = self.spectrum
         variance = self.plug_in_variance
         whitened = spectrum.U * math.sqrt(variance)
-        return Information(spectrum.d / variance, spectrum.V, whitened, *self.derivatives())
+        return Information(spectrum.d / variance, spectrum.V.copy(), whitened, *self.derivatives())
 
     def mean_field(self) -> Fits:
         return MeanFieldFits(self)

@@ -9,7 +9,7 @@ from numpy import ndarray
 from ...compiling import compiled
 from ...laws import TestSet
 from ...search import Loss
-from ...spectrum import Spectrum
+from ...spectrum import Spectrum, triangular_factor
 from ..fits import Fold, Rows
 from .blocks import BLOCK, Series, evaluate, normal_log_loss, space, sum_of_squares
 
@@ -66,7 +66,7 @@ def _without(rows: Rows, fold: Fold) -> Rows:
 def _condensed(table: ndarray) -> ndarray:
     """A fit depends on its rows only through their triangular factor, which is far smaller."""
     if len(table) > TALL * (table.shape[1] - 1):
-        return np.asarray(np.linalg.qr(table, mode="r"))
+        return triangular_factor(table)
     return table
 
 

@@ -13,10 +13,9 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Annotated, Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
-from annotated_types import Ge, Gt, Le
 from numpy import ndarray
 
 from ...laws import Mixture, TestSet, even_rule
@@ -40,16 +39,9 @@ FINEST_PANEL = 1 / 32  # in sds of the true law; a narrower predictive law gets 
 
 @dataclass(frozen=True)
 class UnknownVariance(Gaussian):
-    """Linear regression with normal noise, whose variance has a conjugate prior.
-
-    Args:
-        a0: The shape of that inverse gamma prior.
-        b0: Its scale, as a multiple of the `noise_variance`. By default that is the prior's mean.
-    """
-
     name = "unknown-variance"
-    a0: Annotated[float, Gt(1), Le(1e12)] = 2.0
-    b0: Annotated[float, Ge(1e-12), Le(1e12)] = 1.0
+    a0: float
+    b0: float
 
     def fits(self, rows: Rows, reported: Callable[[], ndarray] | None = None) -> GaussianFits:
         return UnknownVarianceFits(rows, NoisePrior(self.a0, self.b0), reported)
