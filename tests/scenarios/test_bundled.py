@@ -161,7 +161,9 @@ def test_the_overdispersed_design():
 def test_the_median_regression_design():
     """The median α and the coverage, with its standard error, of an independent run of 300."""
     table = {"gpc": (0.78, 0.947, 0.013), "lyddon": (0.87, 0.920, 0.016)}
-    (case,) = predbench.run("median", methods=list(table)).scenarios["median"].cases
+    (case,) = (
+        predbench.run("median", methods=list(table), replications=300).scenarios["median"].cases
+    )
     for method, (median, mean, error) in table.items():
         assert agrees(case.of(method, "coverage"), mean, error), method
         assert median_agrees(case.of(method, "alpha"), median), method
