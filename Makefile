@@ -1,14 +1,18 @@
 PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
+RELEASED := a4f4741
 
-.PHONY: run test lint peers
+.PHONY: run test quick lint peers
 
 run: $(VENV)/.data
 	$(BIN)/predbench run $(ARGS)
 
 test: $(VENV)/.test
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses auto $(ARGS)
+
+quick: $(VENV)/.test
+	$(BIN)/pytest --numprocesses auto -m 'not slow' $(ARGS)
 
 lint: $(VENV)/.lint
 	$(BIN)/ruff check .
@@ -16,8 +20,12 @@ lint: $(VENV)/.lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-peers: $(VENV)/.peers
+peers: $(VENV)/.peers $(VENV)/released/bin/predbench
 	OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 $(BIN)/python tests/peers/compare.py $(ARGS)
+
+$(VENV)/released/bin/predbench:
+	$(PYTHON) -m venv $(VENV)/released
+	$(VENV)/released/bin/python -m pip install --quiet 'predbench[data] @ git+file://localhost$(CURDIR)@$(RELEASED)'
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -5,16 +5,15 @@ R is found as `Rscript`, or as the environment variable RSCRIPT. Its time leaves
 
 import os
 import shutil
-import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 
 from predbench_prdes import predictive
+from timing import warm
 
 TARGETS = {1000: 10, 100_000: 300}
 IN_R = """
@@ -56,15 +55,8 @@ def in_r(program, x):
     return seconds, means
 
 
-def in_python(x, times=50):
-    def once():
-        start = time.process_time()
-        for _ in range(times):
-            _ = predictive(x, "ash").mean
-        return (time.process_time() - start) / times
-
-    once()
-    return statistics.median(once() for _ in range(3))
+def in_python(x):
+    return warm([lambda: predictive(x, "ash").mean] * 50)
 
 
 def ash():

@@ -2,32 +2,31 @@
 
 Times are CPU seconds, of all of a command's processes, with one BLAS thread and an empty store.
 Compiled loops are built beforehand, as they are after any first use. Each of our times is the
-median of three, and so is each short peer's. It needs Linux, to count every descendant.
+median of three, and so is each short peer's.
 """
 
 import contextlib
-import ctypes
 import itertools
 import os
-import resource
 import shutil
-import statistics
-import subprocess
 import sys
 import tempfile
-import time
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 from sklearn.linear_model import RidgeCV
 
+import adaptive
+import models
 import predbench
 import quadrature
+import released
 from predbench_prdes import Setting
 from predbench_selectors import select
+from timing import adopt_orphans, command, inline, median, warm
 
-HERE, SCRIPTS = Path(__file__).parent, Path(sys.executable).parent
+HERE = Path(__file__).parent
 SELECTORS = ["bcv", "bcv-vi", "loocv", "train-test", "safebayes"]
 PRDES = ["plugin", "thresholded", "e-grid", "p-grid", "bi-grid", "sus", "clustered"]
 SETTINGS = [Setting(*each) for each in itertools.product([0.01, 1e-5, 1e-10], [1, 0.5, 0.25, 0.1])]
@@ -37,27 +36,6 @@ task = "selector"
 metrics = ["alpha"]
 data = { process = "linear", beta = [1.0, -0.5, 0.1], omit = [1], n = 100 }
 """
-
-
-def command(program, *words):
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    subprocess.run([SCRIPTS / program, *map(str, words)], check=True, capture_output=True)
-    with contextlib.suppress(ChildProcessError):
-        while os.wait():  # helpers that outlive the command have been handed to us
-            pass
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-
-
-def median(measure):
-    return statistics.median(measure() for _ in range(3))
-
-
-def inline(work, times=1):
-    start = time.process_time()
-    for _ in range(times):
-        work()
-    return (time.process_time() - start) / times
 
 
 def ours(*words, methods=(), cold=True):
@@ -102,10 +80,9 @@ def study():
 def calls():
     for n, p in [(100, 2), (5000, 2), (5000, 50)]:
         X, y = dataset(np.random.default_rng(0), n, p)
-        peer = median(partial(inline, partial(ridge, X, y), 100 // p))
+        peer = warm([partial(ridge, X, y)] * (100 // p))
         for method, target in [("loocv", 10), ("bcv", 5)]:
-            select(X, y, method)
-            own = median(partial(inline, partial(select, X, y, method), 1000 // p))
+            own = warm([partial(select, X, y, method)] * (1000 // p))
             yield f"`select`, `{method}`, {n} × {p}", "`RidgeCV`", own, peer, target
 
 
@@ -146,17 +123,30 @@ def runner():
     """The cost of a replication is the difference between a long run and a short one."""
     Path("trivial.toml").write_text(TRIVIAL)
     trivial = partial(ours, "trivial.toml", *PLUGIN, "--replications", methods=["root-n"])
-    own, peer = (trivial(51_000) - trivial(1000)) / 50_000, -(benchopt(100) - benchopt(1000)) / 900
+    own = (trivial(51_000) - trivial(1000)) / 50_000
+    peer = -(benchopt(100) - benchopt(1000)) / 900
     yield "One more replication of a trivial selector", "benchopt", own, peer, 50
-    yield (
-        "A rerun of 1000 with nothing to do",
-        "benchopt",
-        trivial(1000, cold=False),
-        benchopt(1000, cold=False),
-        3,
-    )
+    peer = benchopt(1000, cold=False)
+    own = ours("trivial.toml", "--replications", 1000, methods=["schedule"], cold=False)
+    yield "A rerun of 1000 with nothing to do", "benchopt", own, peer, 3
+    own = trivial(1000, cold=False)
+    yield "The same for a third party's method, which is checked again", "benchopt", own, peer, 0
     helps = [median(partial(command, each, "--help")) for each in ("predbench", "benchopt")]
     yield "`--help`", "benchopt", *helps, 5
+
+
+JOBS = [
+    study,
+    calls,
+    models.unknown_variance,
+    models.logistic,
+    table,
+    density,
+    adaptive.ash,
+    runner,
+    released.whole_run,
+    released.speed_compare,
+]
 
 
 def shown(seconds):
@@ -167,14 +157,15 @@ def shown(seconds):
 def main():
     if os.environ.get("OPENBLAS_NUM_THREADS") != "1":
         sys.exit("set OPENBLAS_NUM_THREADS=1 and OMP_NUM_THREADS=1, as `make peers` does")
-    ctypes.CDLL(None).prctl(36, 1)  # PR_SET_CHILD_SUBREAPER
-    jobs = {job.__name__: job for job in (study, calls, table, density, runner)}
+    adopt_orphans()
+    jobs = {job.__name__: job for job in JOBS}
     print("| Work | Peer | Ours | Peer's | Ratio | Target |\n|:--|:--|--:|--:|--:|--:|")
     missed = False
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         for name in sys.argv[1:] or jobs:
             for work, rival, own, peer, target in jobs[name]():
-                cells = [work, rival, shown(own), shown(peer), f"{peer / own:.3g}×", f"{target}×"]
+                cells = [work, rival, shown(own), shown(peer), f"{peer / own:.3g}×"]
+                cells.append(f"{target}×" if target else "")
                 print("| " + " | ".join(cells) + " |", flush=True)
                 missed |= peer / own < target
     sys.exit(int(missed))

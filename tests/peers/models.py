@@ -1,7 +1,5 @@
 """The models' rows of `make peers`: `select` beside scikit-learn's cross-validated fits."""
 
-import statistics
-import time
 import warnings
 from functools import partial
 
@@ -10,21 +8,9 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegressionCV, RidgeCV
 
 from predbench_selectors import select
+from timing import warm
 
 LOGISTIC_TARGETS = {(100, 5): 5, (1000, 5): 20, (100_000, 20): 10}
-
-
-def seconds(works):
-    """The mean CPU time of some calls, as the median of three rounds after one to warm up."""
-
-    def once():
-        start = time.process_time()
-        for work in works:
-            work()
-        return (time.process_time() - start) / len(works)
-
-    works[0]()
-    return statistics.median(once() for _ in range(3))
 
 
 def binary(rng, n, p):
@@ -42,8 +28,8 @@ def logistic():
     for (n, p), target in LOGISTIC_TARGETS.items():
         rng = np.random.default_rng(0)
         datasets = [binary(rng, n, p) for _ in range(5 if n <= 1000 else 2)]
-        own = seconds([partial(select, *each, "bcv", model="logistic") for each in datasets])
-        peer = seconds([partial(logistic_cv, *each) for each in datasets])
+        own = warm([partial(select, *each, "bcv", model="logistic") for each in datasets])
+        peer = warm([partial(logistic_cv, *each) for each in datasets])
         yield f"`select`, `bcv`, logistic, {n:,} × {p}", "`LogisticRegressionCV`", own, peer, target
 
 
@@ -52,6 +38,6 @@ def unknown_variance():
     X = rng.standard_normal((5000, 2))
     y = X @ [-0.5, 0.1] + np.sqrt(2) * rng.standard_normal(5000)
     ridge = RidgeCV(np.logspace(-4, 6, 200), fit_intercept=False)
-    own = seconds([partial(select, X, y, "bcv", model="unknown-variance")] * 200)
-    peer = seconds([partial(ridge.fit, X, y)] * 20)
+    own = warm([partial(select, X, y, "bcv", model="unknown-variance")] * 200)
+    peer = warm([partial(ridge.fit, X, y)] * 20)
     yield "`select`, `bcv`, unknown variance, 5000 × 2", "`RidgeCV`", own, peer, 20
