@@ -17,6 +17,7 @@ def blocks(page):
     return re.findall(r"^```(python|toml|sh)\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "page", [each for each in PAGES if blocks(each)], ids=lambda page: page.name
 )

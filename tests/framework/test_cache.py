@@ -16,6 +16,7 @@ def helped(X, y):
 """
 
 
+@pytest.mark.slow
 def test_only_new_work_is_done(run, study):
     assert run(study(), methods=["mle"]) == 40
     assert run(study(), methods=["mle"]) == 0
@@ -31,6 +32,7 @@ def test_only_new_work_is_done(run, study):
     assert run.results.table.value.notna().all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("in_process", [True, False])
 def test_an_edit_to_a_helper_recomputes_only_its_plugin(run, cli, study, write, in_process):
     write("helpers/outer.py", "def value():\n    from .inner import VALUE\n    return VALUE")
@@ -74,6 +76,7 @@ def test_an_edit_during_a_run_does_not_reach_it(study, write):
     assert set(table.query("metric == 'alpha'").value.dropna()) == {1}
 
 
+@pytest.mark.slow
 def test_options_files_and_versions(run, study, write, monkeypatch):
     write("weight.txt", "1")
     file = plugin("""
@@ -95,6 +98,7 @@ def test_options_files_and_versions(run, study, write, monkeypatch):
     assert re.search(r"library numpy \(.* to 99\) changed", run.said)
 
 
+@pytest.mark.slow
 def test_old_and_new_values_are_never_mixed(run, study, write):
     write("shared.py", "VALUE = 1")
     text = 'import shared\n{0} = selector("{0}")(lambda X, y: shared.VALUE)'

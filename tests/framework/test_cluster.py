@@ -12,6 +12,8 @@ from distributed import LocalCluster
 import predbench
 from commands import COMMAND, only, plugin, values
 
+pytestmark = pytest.mark.slow
+
 METHODS = """
 from helper import PAUSE
 

@@ -99,6 +99,7 @@ def test_the_risk_property_itself_sees_a_negative_risk(monkeypatch):
         predbench.check("negative-risk", plugins=[plugin(FAULTY)])
 
 
+@pytest.mark.slow
 def test_a_selectors_risk_property_sees_a_negative_risk(monkeypatch):
     from predbench_selectors.processes.noises import NormalNoise
 
@@ -107,6 +108,7 @@ def test_a_selectors_risk_property_sees_a_negative_risk(monkeypatch):
         predbench.check("bayes")
 
 
+@pytest.mark.slow
 def test_a_selector_is_checked_under_every_model_that_it_applies_to():
     @selector("fussy")
     def fussy(fits):
@@ -119,6 +121,7 @@ def test_a_selector_is_checked_under_every_model_that_it_applies_to():
         predbench.check(selector("x", models="known-varaince")(fussy.function))
 
 
+@pytest.mark.slow
 def test_models_are_listed_checked_and_timed(cli):
     assert "a0=2.0, b0=1.0" in cli("list", "models").stdout
     assert "ok    the model unknown-variance" in cli("check", "unknown-variance").stdout
@@ -198,6 +201,7 @@ def test_a_new_models_package_works_unedited(cli, study):
     assert "already" in cli("new", "model", "logistic", code=2).stderr
 
 
+@pytest.mark.slow
 def test_the_command(cli):
     file = plugin(FAULTY)
     assert cli("check", "fair-batch", "declared", "--plugin", file).stdout.count("ok ") == 2

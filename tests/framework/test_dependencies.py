@@ -70,6 +70,7 @@ WAYS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way", WAYS)
 def test_what_a_method_uses(run, study, monkeypatch, way):
     if way == "ctypes" and not shutil.which("cc"):
@@ -87,6 +88,7 @@ def test_what_a_method_uses(run, study, monkeypatch, way):
     assert alphas(predbench.load("out"), "mine") == {3}
 
 
+@pytest.mark.slow
 def test_a_file_that_is_read_once_counts_for_every_method_that_shares_it(run, study, write):
     write("shared.py", "import functools\nweight = functools.cache(lambda: int(open('w').read()))")
     text = "import shared\n@selector('{0}')\ndef {0}(X, y): return shared.weight()"
@@ -98,6 +100,7 @@ def test_a_file_that_is_read_once_counts_for_every_method_that_shares_it(run, st
     assert set(predbench.load("out").table.method) == {"mle"}
 
 
+@pytest.mark.slow
 def test_what_a_notebooks_function_uses_counts_for_it_alone(run, study, write):
     reader = selector("reader")(lambda X, y: float(Path("w").read_text()))
     other = selector("other")(lambda X, y: 1)
@@ -107,6 +110,7 @@ def test_what_a_notebooks_function_uses_counts_for_it_alone(run, study, write):
     assert "recomputing reader: file w changed" in run.said
 
 
+@pytest.mark.slow
 def test_two_files_of_one_name_in_depends(run, study, write):
     write("b/w.txt", "1")
     file = plugin("mine = selector('mine', depends=['a/w.txt', 'b/w.txt'])(lambda X, y: 1)")
@@ -116,6 +120,7 @@ def test_two_files_of_one_name_in_depends(run, study, write):
     assert "file a/w.txt changed" in run.said
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("when", ["built", "drawn"])
 def test_a_file_that_a_process_reads(run, write, when):
     file = plugin(
@@ -188,6 +193,7 @@ def test_a_method_that_is_not_reproducible_is_named_and_kept(run, study):
     assert "wild is not reproducible" in run.said
 
 
+@pytest.mark.slow
 def test_a_slow_method_is_evaluated_again_only_once(run, study, monkeypatch):
     monkeypatch.setattr("predbench.running.rechecking.BUDGET_SECONDS", 0)
     counted = selector("counted")(lambda X, y: open("calls", "a").write("."))  # noqa: SIM115
@@ -197,6 +203,7 @@ def test_a_slow_method_is_evaluated_again_only_once(run, study, monkeypatch):
     assert Path("calls").read_text() == "."
 
 
+@pytest.mark.slow
 def test_an_unseen_change_reaches_the_folders_other_scenarios(run, study, write):
     write("w.sh", "cat hidden.txt")
     mine = selector("mine")(lambda X, y: float(os.popen("sh w.sh").read()))
@@ -207,6 +214,7 @@ def test_an_unseen_change_reaches_the_folders_other_scenarios(run, study, write)
     assert alphas(predbench.load("out"), "mine") == {3}
 
 
+@pytest.mark.slow
 def test_results_come_back_when_an_unseen_change_is_undone(run, study, write):
     write("w.sh", "cat hidden.txt")
     mine = selector("mine")(lambda X, y: float(subprocess.check_output(["sh", "w.sh"])))
@@ -220,6 +228,7 @@ def test_results_come_back_when_an_unseen_change_is_undone(run, study, write):
     assert alphas(predbench.load("out"), "mine") == {2}
 
 
+@pytest.mark.slow
 def test_built_in_code_needs_no_second_evaluation(run, study, monkeypatch):
     run(study(), "sparse-misjudged", replications=1)
     monkeypatch.setattr("predbench.running.completion.Completion.pool", pytest.fail)
@@ -245,6 +254,7 @@ def notebook(cells, study):
     return done.stdout.strip("; ")
 
 
+@pytest.mark.slow
 def test_the_state_of_a_decorator(study):
     cells = """
         class Scaled:
@@ -266,6 +276,7 @@ def test_the_state_of_a_decorator(study):
     assert notebook(cells, study) == "2 2; 2 0; 3 2; 2 2; 2 0; 3 2"
 
 
+@pytest.mark.slow
 def test_what_a_notebook_assigns_in_a_module(study, write):
     write("config.py", "SCALE = 1\nOPTIONS = {'shift': 0}\nclass Settings:\n    power = 1\n")
     write("weight", "1")

@@ -10,6 +10,8 @@ import pytest
 import predbench
 from commands import ROOT, commit_all, install, only
 
+pytestmark = pytest.mark.slow
+
 
 def asv_once(env, folder="."):
     """Run every benchmark of the folder's asv.conf.json once, in this environment."""
@@ -114,6 +116,8 @@ def test_the_wheel_holds_everything(cli):
         [sys.executable, "-c", "import predbench; print(predbench.__file__)"], env=env, text=True
     )
     assert Path("site").resolve() in Path(where).parents
-    cli("run", "sparse-table", *only("clustered"), env=env)
+    of_every_task = ["sparse-table", "pima", "adaptive-spread"]
+    cli("run", *of_every_task, *only("clustered", "bcv", "npmle"), "--replications", 3, env=env)
+    assert set(predbench.load("results").scenarios) == set(of_every_task)
     assert Path("results/report.html").exists()
     cli("new", "selector", "from-the-wheel", env=env)

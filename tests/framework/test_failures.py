@@ -44,6 +44,7 @@ def responses(file):
     return predbench.run(file, methods=probe).scenarios["study"].cases[0].of("probe", "alpha")
 
 
+@pytest.mark.slow
 def test_each_failure_costs_only_its_own_evaluation(cli, study):
     file = study(replications=40, n=[20])
     marked = float(responses(file)[21])
@@ -83,6 +84,7 @@ def test_each_failure_costs_only_its_own_evaluation(cli, study):
     assert repr(marked) in debugged.stdout
 
 
+@pytest.mark.slow
 def test_no_rank_is_earned_on_the_easy_replications(study):
     cut = np.sort(responses(study(replications=50, n=[20])))[34]
     file = study(["kl_risk"], 50, [20])
@@ -96,6 +98,7 @@ def test_no_rank_is_earned_on_the_easy_replications(study):
     assert list(results.standings().method) == ["mle", "picky"]
 
 
+@pytest.mark.slow
 def test_a_hopeless_method_is_given_up_on(study):
     file = study(replications=200, n=range(10, 22))
     always = selector("always")(lambda X, y: os._exit(1))
@@ -111,6 +114,7 @@ def test_a_hopeless_method_is_given_up_on(study):
     assert table.query("status == 'skipped'").message.str.startswith("given up").all()
 
 
+@pytest.mark.slow
 def test_a_longer_timeout_or_a_retry_tries_again(study, write):
     file = study(replications=1, n=[20])
     slow = selector("slow")(lambda X, y: time.sleep(1) or 1)
@@ -127,6 +131,7 @@ def test_a_longer_timeout_or_a_retry_tries_again(study, write):
     assert statuses() == ["ok", "ok"]  # evaluated again, as a check, it no longer fails
 
 
+@pytest.mark.slow
 def test_retry_failed(run, study):
     fails = selector("fails")(lambda X, y: 1 / int(y[0] > 0))
     run(study(), methods=fails)
@@ -145,6 +150,7 @@ def test_a_density_with_too_much_mass_is_invalid(cli):
     assert set(predbench.load("results").table.status) == {"invalid"}
 
 
+@pytest.mark.slow
 def test_replay_gives_the_stored_values(study):
     results = predbench.run(
         study(), "sparse-misjudged", methods=["train-test", "sus"], out="out", report=False
@@ -160,6 +166,7 @@ def test_replay_gives_the_stored_values(study):
         predbench.replay("out", "train-test", scenario="study", replication=20)
 
 
+@pytest.mark.slow
 def test_a_kill_from_outside_and_a_full_disk_are_not_the_methods_fault(study):
     def once(X, y):
         if not os.path.exists("killed"):
@@ -178,6 +185,7 @@ def test_a_kill_from_outside_and_a_full_disk_are_not_the_methods_fault(study):
     assert run().ok
 
 
+@pytest.mark.slow
 def test_a_metric_that_raises_costs_only_its_own_values(cli, study):
     file = plugin("""
         def picky(fit, data):
@@ -256,6 +264,7 @@ def test_a_plugin_file_may_start_processes(cli, study, pool, when):
     assert alphas(predbench.load("results"), "parallel") == {5}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "call",
     [

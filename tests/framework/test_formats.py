@@ -39,6 +39,7 @@ def test_digits_follow_the_standard_error(value, se, text):
     assert with_error(value, se) == text
 
 
+@pytest.mark.slow
 def test_json_is_valid_and_keeps_infinity(odd):
     rows = json.loads(
         render(list(odd.scenarios.values()), style="json"), parse_constant=pytest.fail

@@ -36,12 +36,14 @@ def test_a_short_run_cuts_no_stored_result(run, study):
     assert "Unfinished" not in repr(stored)
 
 
+@pytest.mark.slow
 def test_target_se_keeps_the_other_methods(run, study):
     run(study(), methods="mle")
     run(study(), methods=["schedule", "bayes"], target_se=1e-9, max_replications=40)
     assert replications(predbench.load("out")) == {"mle": 20, "bayes": 40, "schedule": 40}
 
 
+@pytest.mark.slow
 def test_a_new_case_or_metric_keeps_what_there_is(run, study, co_authored):
     run(study(["mse", "alpha", "coverage"], n=(20, 30, 40)), methods="mle")
     stored = predbench.load("out")
@@ -49,6 +51,7 @@ def test_a_new_case_or_metric_keeps_what_there_is(run, study, co_authored):
     assert stored.leaderboard().query("method == 'theirs'")["rank"].notna().sum() == 2
 
 
+@pytest.mark.slow
 def test_a_new_numpy_keeps_a_co_authors_method(run, study, co_authored, monkeypatch):
     another_numpy(monkeypatch)
     for work in (40, 0):
@@ -58,6 +61,7 @@ def test_a_new_numpy_keeps_a_co_authors_method(run, study, co_authored, monkeypa
         assert stored.leaderboard()["rank"].notna().sum() == 2 * 3
 
 
+@pytest.mark.slow
 def test_a_short_run_under_a_new_numpy_keeps_the_long_ones_values(run, study, monkeypatch):
     run(study(["mse"]), methods="loocv")
     long = values(run.results)
@@ -97,6 +101,7 @@ def predbench_metrics():
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("edit", "kept"),
     [
@@ -105,7 +110,6 @@ def predbench_metrics():
         ({"beta": 1}, {"size"}),
         ({"sd": 2}, set()),
     ],
-    ids=str,
 )
 def test_the_data_decide_whether_a_co_authors_rows_still_count(run, write, edit, kept):
     text = 'task = "selector"\nmetrics = ["mse", "size"]\ndata = { process = "noise", n = 9 }'
@@ -119,6 +123,7 @@ def test_the_data_decide_whether_a_co_authors_rows_still_count(run, write, edit,
     assert ("theirs leaves the leaderboard" in run.said) == (not kept)
 
 
+@pytest.mark.slow
 def test_two_versions_of_a_method_are_never_pooled(run, study):
     files = [study(), study(name="other.toml", n=[40])]
 
@@ -133,6 +138,7 @@ def test_two_versions_of_a_method_are_never_pooled(run, study):
     assert predbench.load("out").standings().set_index("method").scenarios["mine"] == 2
 
 
+@pytest.mark.slow
 def test_one_label_with_two_sets_of_options_has_two_standings(run, study):
     mine = selector("mine")(lambda X, y, value=1: value)
     run(study(), methods=mine.using(value=2))
@@ -140,6 +146,7 @@ def test_one_label_with_two_sets_of_options_has_two_standings(run, study):
     assert set(predbench.load("out").standings().method) == {"mine (value = 2)", "mine (value = 3)"}
 
 
+@pytest.mark.slow
 def test_two_files_of_one_name_are_two_scenarios(run, study):
     files = [study(name="a/study.toml"), study(name="b/study.toml", n=[20, 50])]
     assert [run(each, methods="mle") for each in files * 2] == [40, 40, 0, 0]
@@ -147,6 +154,7 @@ def test_two_files_of_one_name_are_two_scenarios(run, study):
     assert table.groupby("scenario").n.max().to_dict() == {"study": 30, "b/study": 50}
 
 
+@pytest.mark.slow
 def test_a_renamed_or_copied_scenario_counts_once(run, study):
     methods = ["mle", "loocv", "schedule"]
     run(study(), study(["kl_risk"], name="other.toml"), methods=methods)
@@ -158,6 +166,7 @@ def test_a_renamed_or_copied_scenario_counts_once(run, study):
     assert predbench.load("out").standings().equals(standings)
 
 
+@pytest.mark.slow
 def test_a_method_leaves_with_its_entry_in_the_scenario(run, study):
     run(study(more='methods = ["mle", "bayes"]'))
     run("study.toml", methods="schedule")

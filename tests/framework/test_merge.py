@@ -19,6 +19,7 @@ def contents(folder):
     return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
 
 
+@pytest.mark.slow
 def test_two_environments_make_one_paired_leaderboard(run, cli, study, monkeypatch):
     file = study(["kl_risk", "alpha"])
     plugins = [method("anns"), method("bos", "rng.random()")]
@@ -46,6 +47,7 @@ def test_two_environments_make_one_paired_leaderboard(run, cli, study, monkeypat
     assert values(predbench.load("both"), ["anns", "bos"]) == values(expected)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("old", "new"), [("seed = 1", "seed = 2"), ("omit = [1]", "omit = [2]")])
 def test_other_data_are_not_paired(run, study, old, new):
     run(study(), methods="mle", out="a")
@@ -58,6 +60,7 @@ def test_other_data_are_not_paired(run, study, old, new):
     }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("sd", "factor", "cause"),
     [(2, 1, "their datasets differ"), (1, 2, "their values of size differ"), (1, 1, None)],
@@ -87,6 +90,7 @@ def test_one_scenario_file_with_other_code_behind_it(run, write, capsys, sd, fac
     assert (cause or "") in capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_two_versions_stay_apart_and_one_is_not_doubled(run, study):
     run(study(), plugins=method("mine", 2), methods=["mine", "loocv"], out="a")
     longer = study(replications=30, n=(20, 30, 40), name="renamed/study.toml")
@@ -106,6 +110,7 @@ def test_a_run_of_format_1_merges_whole(run, write):
     assert values(old).items() < values(merged).items()
 
 
+@pytest.mark.slow
 def test_bad_arguments(run, cli, study):
     for out in "ab":
         run(study(replications=2), methods="mle", out=out)

@@ -13,6 +13,8 @@ from hypothesis.stateful import RuleBasedStateMachine, rule, run_state_machine_a
 import predbench
 from commands import another_numpy, plugin, values
 
+pytestmark = pytest.mark.slow
+
 SIZES = {"first": [5, 6], "second": [7]}
 METRICS = ["alpha", "mse"]
 MOST = 7  # replications
@@ -113,7 +115,6 @@ class OneFolder(RuleBasedStateMachine):
         }
 
 
-@pytest.mark.slow
 def test_a_folder_shows_all_that_is_valid_and_nothing_else():
     examples = int(os.environ.get("FOLDER_EXAMPLES", 4))
     run_state_machine_as_test(

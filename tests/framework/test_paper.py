@@ -38,6 +38,7 @@ def swept(tmp_path_factory):
     return predbench.load(folder / "out")
 
 
+@pytest.mark.slow
 def test_a_nested_key_gives_the_datasets_of_the_table_written_out(swept, write):
     assert swept.scenarios["sweep"].methods == LABELS
     plain = """
@@ -59,6 +60,7 @@ def test_a_nested_key_gives_the_datasets_of_the_table_written_out(swept, write):
     )
 
 
+@pytest.mark.slow
 def test_spellings_of_a_nested_key(write):
     def run(data, grid):
         text = f"""
@@ -77,6 +79,7 @@ def test_spellings_of_a_nested_key(write):
         run(', noise = { kind = "student", df = 3 }', "noise.df")
 
 
+@pytest.mark.slow
 def test_the_wide_table_agrees_with_the_leaderboards(swept, cli):
     words = ["leaderboard", swept.folder, "--scenario", "sweep", "--wide", "--format"]
     both = ["--metric", "mse", "--metric", "coverage"]
@@ -147,6 +150,7 @@ def test_the_figure_along_a_methods_option(swept):
     assert set(level.get_ydata()) == {case.of("mle", "mse").mean()}
 
 
+@pytest.mark.slow
 def test_the_plot_command(swept, cli):
     words = ["plot", swept.folder, "--scenario", "sweep", "--x"]
     cli(*words, "noise.heteroskedastic", "--metric", "alpha", "--out", "f.pdf")
@@ -156,6 +160,7 @@ def test_the_plot_command(swept, cli):
     assert "absent/f.pdf" in cli(*words, "n", "--out", "absent/f.pdf", code=2).stderr
 
 
+@pytest.mark.slow
 def test_a_run_of_several_scenarios_prints_the_answer_first(cli, study):
     files = [study(), study(["kl_risk"], name="other.toml")]
     lines = cli(

@@ -15,6 +15,7 @@ def ranked(values, **options):
     return rank(made, made.cases[0], made.metric())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("methods", [2, 5, 15])
 def test_equal_methods_seldom_have_a_winner_and_intervals_cover(methods):
     rng, winners, misses, open_ranks = np.random.default_rng(methods), 0, 0, 0
@@ -29,6 +30,7 @@ def test_equal_methods_seldom_have_a_winner_and_intervals_cover(methods):
     assert open_ranks / runs >= 0.95 - SLACK
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("options", "means"),
     [
@@ -123,6 +125,7 @@ def test_compare_seldom_cries_wolf_and_sees_a_paired_change():
     ]
 
 
+@pytest.mark.slow
 def test_compare_command(cli, study):
     for out, gamma in (("a", 0.5), ("b", 0.5), ("c", 0.9)):
         listed = f'methods = ["mle", {{ name = "schedule", options = {{ gamma = {gamma} }} }}]'
@@ -191,6 +194,7 @@ def test_a_mean_that_rests_on_a_few_replications_is_flagged():
     assert "!" in repr(results(scenario({"a": skewed[0], "b": skewed[1]})))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "gaps",
     [(0, 0, 0, 0), (0, 0.02, 0.04, 0.06), (0, 0.2, 0.4, 0.6), (0, 0, 0.5, 2), (0, 0.5, 1, 1.5)],

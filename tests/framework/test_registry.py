@@ -30,6 +30,7 @@ def installed(write, **packages):
     return os.environ | {"PYTHONPATH": str(Path("site").resolve())}
 
 
+@pytest.mark.slow
 def test_broken_plugins_are_named_and_the_others_work(cli, write, study):
     env = installed(
         write,

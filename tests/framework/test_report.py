@@ -12,6 +12,8 @@ from predbench.contracts.escaping import latex_text
 from predbench_prdes import prde
 from predbench_selectors import selector
 
+pytestmark = pytest.mark.slow
+
 BROWSER = shutil.which("chromium") or shutil.which("google-chrome")
 OFFLINE = [
     "--disable-quic",

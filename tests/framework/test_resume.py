@@ -11,6 +11,8 @@ import pytest
 import predbench
 from commands import COMMAND, only, plugin, values
 
+pytestmark = pytest.mark.slow
+
 SLOW = """
 @selector("slow")
 def slow(X, y, rng):
@@ -25,6 +27,8 @@ def start(*words, **options):
         stdout=subprocess.DEVNULL,
         stderr=subprocess.PIPE,
         text=True,
+        # A shell's background jobs ignore Ctrl-C, and would hand that down.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         **options,
     )
 

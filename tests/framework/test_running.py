@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pytest
 
 import predbench
 from commands import only, plugin, values
@@ -12,6 +13,7 @@ from predbench_selectors import selector
 SOME = ["bcv", "train-test", "safebayes"]
 
 
+@pytest.mark.slow
 def test_jobs_and_other_methods_change_no_bit(cli, study):
     file = study(["kl_risk", "mse", "coverage", "alpha"], 60, (20, 700))
     exports = []
@@ -41,6 +43,7 @@ def test_methods_share_data_and_have_their_own_streams(study):
     assert len(np.unique(draws)) == 120
 
 
+@pytest.mark.slow
 def test_a_batched_method_equals_its_single_form(study):
     sizes = selector("sizes", batched=True)(lambda X, y, rngs: [len(y)] * len(y))
     batched = selector("form", batched=True)(
@@ -56,6 +59,7 @@ def test_a_batched_method_equals_its_single_form(study):
     assert by_jobs[0].table.query("metric == 'alpha'").value.max() == 32
 
 
+@pytest.mark.slow
 def test_a_notebook(study):
     """Methods in `__main__` travel to the workers, and redefining what they use recomputes them."""
     cells = f"""
@@ -109,6 +113,7 @@ def test_shared_work_is_charged_to_every_method(monkeypatch):
     assert np.allclose(charged, [5, 5])
 
 
+@pytest.mark.slow
 def test_target_se(study, capsys):
     file, methods = study(["kl_risk"], 10, (10, 400)), ["loocv", "schedule"]
     board = predbench.run(
@@ -126,6 +131,7 @@ def test_target_se(study, capsys):
     assert len(predbench.run(file, methods=methods, target_se=1e-200, max_replications=12).table)
 
 
+@pytest.mark.slow
 def test_target_se_is_not_met_by_a_rate_that_has_not_varied_yet(study):
     always = selector("always")(lambda X, y: 1e-3)
     board = predbench.run(

@@ -97,6 +97,7 @@ MORE = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("text", "message"), BAD, ids=[message for _, message in BAD])
 def test_bad_input_gets_one_line_and_exit_code_2(cli, write, text, message):
     (line,) = cli("run", write("bad.toml", text), code=2).stderr.splitlines()
@@ -110,6 +111,7 @@ def test_more_bad_input(write, text, message):
         predbench.run(write("bad.toml", text))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("words", "message"),
     [
@@ -124,6 +126,7 @@ def test_bad_arguments(cli, words, message):
     assert message in cli("run", *words, code=2).stderr
 
 
+@pytest.mark.slow
 def test_spelling_changes_no_value(write):
     expected = values(predbench.run(write("a/s.toml", SELECTOR), methods="train-test"))
     respelt = SELECTOR.replace("[1.0,", "[1,").replace(
@@ -137,6 +140,7 @@ def test_spelling_changes_no_value(write):
     )
 
 
+@pytest.mark.slow
 def test_a_folder_and_labelled_methods(write):
     labelled = 'methods = ["mle", { name = "schedule", label = "1/n", options = { gamma = 1 } }]\n'
     write("studies/one.toml", labelled + SELECTOR.replace('"mse"', '"alpha", "seconds"'))

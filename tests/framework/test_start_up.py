@@ -1,7 +1,11 @@
 import subprocess
 import sys
 
+import pytest
+
 from commands import COMMAND
+
+pytestmark = pytest.mark.slow
 
 
 def imported_by(*words):

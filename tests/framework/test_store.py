@@ -17,6 +17,7 @@ from predbench.store.shards import Writer, read
 STORED = Path(__file__).parent / "data" / "format-1"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stored", [STORED, STORED.with_name("format-2")], ids=lambda x: x.name)
 def test_a_stored_run_still_opens_whole(cli, stored):
     assert cli("export", stored).stdout == stored.with_suffix(".csv").read_text(encoding="utf-8")
@@ -26,6 +27,7 @@ def test_a_stored_run_still_opens_whole(cli, stored):
     assert Path("copy/figures/sparse-risk.pdf").exists()
 
 
+@pytest.mark.slow
 def test_provenance(study):
     identity = ["-c", "user.name=Test", "-c", "user.email=test@example.org"]
     subprocess.run(["git", "init", "-q"], check=True)
@@ -43,6 +45,7 @@ def test_provenance(study):
     assert manifest["scenarios"]["study"]["methods"]["bcv"]["origin"].startswith("predbench 0.")
 
 
+@pytest.mark.slow
 def test_a_folder_that_is_not_a_run_is_left_alone(cli, study, write):
     for name, text in (("thesis/chapter.tex", "words"), ("other/run.json", '{"mine": 1}')):
         write(name, text)
@@ -82,6 +85,7 @@ def test_many_flushes_leave_few_files_and_rows_in_order():
     ]
 
 
+@pytest.mark.slow
 def test_exports_keep_every_bit(cli, study):
     table = predbench.run(
         study(), "sparse-misjudged", methods=["mle", "loocv", "sus"], out="out", report=False
@@ -94,6 +98,7 @@ def test_exports_keep_every_bit(cli, study):
     pd.testing.assert_frame_equal(pd.read_parquet("rows.parquet"), table)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("old", [True, False], ids=["format 1", "today's"])
 def test_no_flipped_bit_goes_unnoticed(study, old):
     if old:
@@ -121,6 +126,7 @@ def test_no_flipped_bit_goes_unnoticed(study, old):
     assert noticed > 100
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("key", ["runs", "scenarios"])
 @pytest.mark.parametrize("old", [True, False], ids=["format 1", "today's"])
 def test_a_manifest_that_lacks_a_part(cli, study, key, old):
@@ -135,6 +141,7 @@ def test_a_manifest_that_lacks_a_part(cli, study, key, old):
         )
 
 
+@pytest.mark.slow
 def test_an_older_manifest_never_shows_anothers_rows(run, study):
     run(study(), methods="mle")
     older = Path("out/run.json").read_bytes()
@@ -148,6 +155,7 @@ def test_an_older_manifest_never_shows_anothers_rows(run, study):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["mle", "bayes"])
 def test_a_run_of_format_1_can_be_resumed(run, write, method):
     """Its own method, `unsteady`, cannot be run again, so its rows must stay."""

@@ -9,6 +9,8 @@ import pytest
 import predbench
 from predbench_selectors import regimes
 
+pytestmark = pytest.mark.slow
+
 # From an independent run of 1000 replications at n = 100, 1000 and 5000: the shares at ∞, the
 # medians of the rest, the rate and the regime. The medians of loocv and gcv at n ≥ 1000 are their
 # limit, ‖β‖²/pσ².
@@ -53,6 +55,7 @@ def reproduced(tmp_path_factory):
     return predbench.reproduce(out, report=False), predbench.load(out)
 
 
+@pytest.mark.xdist_group("reproduced")
 def test_the_table_of_regimes(reproduced):
     """Two independent runs may differ by 3.5 standard errors of their difference, and rounding."""
     results = reproduced[1]
@@ -133,7 +136,6 @@ UNKNOWN_VARIANCE = {
 }
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("key", UNKNOWN_VARIANCE, ids=str)
 def test_the_tables_of_the_unknown_variance(key, write):
     name, metric, replications, n = key
@@ -147,7 +149,6 @@ def test_the_tables_of_the_unknown_variance(key, write):
         assert median is None or median_agrees(case.of(method, "alpha"), median), method
 
 
-@pytest.mark.slow
 def test_the_overdispersed_design():
     """The median α and the KL risk, with the standard error 0.0005, of an independent run."""
     table = {"bcv": (0.00061, 0.0526), "lyddon": (0.26, 0.4251), "bayes": (1, 0.4342)}
@@ -157,7 +158,6 @@ def test_the_overdispersed_design():
         assert median_agrees(case.of(method, "alpha"), median), method
 
 
-@pytest.mark.slow
 def test_the_median_regression_design():
     """The median α and the coverage, with its standard error, of an independent run of 300."""
     table = {"gpc": (0.78, 0.947, 0.013), "lyddon": (0.87, 0.920, 0.016)}
@@ -169,6 +169,7 @@ def test_the_median_regression_design():
         assert median_agrees(case.of(method, "alpha"), median), method
 
 
+@pytest.mark.xdist_group("reproduced")
 def test_known_differences_are_shown_as_differences(reproduced):
     claims, results = reproduced
     verdicts = claims.set_index("claim").verdict
@@ -187,6 +188,7 @@ def test_known_differences_are_shown_as_differences(reproduced):
     assert len(json.loads((results.folder / "claims.json").read_text("utf-8"))) == len(claims)
 
 
+@pytest.mark.xdist_group("reproduced")
 def test_verdicts_follow_the_numbers(reproduced):
     """With two methods' results exchanged, the claims about them fail."""
     from predbench_selectors.claims import REGIMES, _simulation

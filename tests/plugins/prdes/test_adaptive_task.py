@@ -71,6 +71,7 @@ def test_a_fixed_prior_has_the_exact_risk_of_the_prde_task():
     assert np.all(np.abs(errors) < 3.5 * stats.sem(losses, axis=1))
 
 
+@pytest.mark.slow
 def test_every_form_of_one_rule_scores_alike(write):
     def spread(variance, r):
         return variance * (1 + r)
@@ -100,6 +101,7 @@ CHEATS = {
 }
 
 
+@pytest.mark.slow
 def test_improper_densities_are_invalid(write):
     methods = [adaptive(name)(function) for name, (function, _) in CHEATS.items()]
     methods.append(prde("pools-x")(lambda eta, r: lambda y, x: normal(y, x + x.mean(), 2)))
@@ -234,6 +236,7 @@ def held_out(table):
     return -law.log_density(table.after)
 
 
+@pytest.mark.slow
 def test_a_users_pairs(write, pairs):
     losses = held_out(pairs)
     by_rows = run(write, OWN, ["laplace"])[0].of("laplace", "log_loss")

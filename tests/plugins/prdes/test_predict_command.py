@@ -52,6 +52,7 @@ def test_a_told_prde_and_a_plugins_method():
     assert "broken failed: ZeroDivisionError" in done.stderr
 
 
+@pytest.mark.slow
 def test_the_command_prints_a_table_and_draws(cli):
     Path("genes.csv").write_text(TABLE, encoding="utf-8")
     said = cli("predict", "genes.csv", "--value", "effect", "--se", "error", "--plot").stdout

@@ -65,6 +65,7 @@ def test_reference_table():
     np.testing.assert_allclose(found.peak_theta, expected.peak_theta, atol=1e-3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["e-grid", "p-grid", "bi-grid", "clustered"])
 @settings(max_examples=15)
 @given(etas, ratios, thetas)
@@ -258,6 +259,7 @@ def test_bayes_risk_is_the_average_of_the_risk():
     assert bayes_risk(found, found.problem).value == pytest.approx(expected, rel=1e-9)
 
 
+@pytest.mark.slow
 @given(etas, ratios)
 def test_least_favourable_meets_the_lower_bound(eta, r):
     found = fit("least-favourable", eta, r)

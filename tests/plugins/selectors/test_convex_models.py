@@ -88,6 +88,7 @@ def test_reference_values(case, entry, values):
     assert alpha == np.inf or abs(bcv - approximate["bcv"]) < 2e-4
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["logistic", "poisson"])
 @pytest.mark.parametrize(
     ("n", "nats"), [(30, 0.7), (100, 0.15), pytest.param(1000, 0.01, marks=pytest.mark.slow)]
@@ -105,7 +106,7 @@ def test_fresh_datasets_against_quadrature(name, n, nats, seed, alpha):
     assert n * abs(criterion(X, y, alpha, **keys) - bcv) < (nats if alpha >= 1 else 5)
 
 
-@pytest.mark.parametrize("name", [*MODELS, huber, own_median], ids=str)
+@pytest.mark.parametrize("name", [*MODELS, huber, own_median], ids=[*MODELS, "huber", "own-median"])
 def test_tilted_moments_against_a_fine_grid(name):
     loss = predbench.find_model("selector", name)
     rng = np.random.default_rng(0)

@@ -220,6 +220,7 @@ def test_a_removed_column_costs_no_rows_and_the_difference_from_r_is_noted():
     assert "region" in found.notes[0]
 
 
+@pytest.mark.slow
 def test_select_command(cli):
     Path("gaps.csv").write_text(
         TEXT.replace("671.85,15", "671.85,NA").replace("16,14,north", "16,14,")
@@ -238,6 +239,7 @@ def test_select_command(cli):
     assert "line 8" in cli("select", DATA / "wages-typo.csv", "--formula", FORMULA, code=2).stderr
 
 
+@pytest.mark.slow
 def test_a_scenario_on_a_data_file(write, capsys):
     def scenario(folder, name):
         Path(folder).mkdir()

@@ -45,6 +45,7 @@ def standardised_square(prediction, y):
     return (y - prediction.mean) ** 2 / (1 + prediction.variance)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", MODELS, ids=str)
 @pytest.mark.parametrize(
     "score", [log_score, point_loss, plug_in_log_score, expected_loss, standardised_square]
@@ -57,6 +58,7 @@ def test_shortcuts_equal_plain_refits(model, score, shape):
         np.testing.assert_allclose(getattr(fits, name)(score)(ALPHAS), expected, 1e-8, err_msg=name)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", MODELS, ids=str)
 def test_the_mean_field_shortcut_equals_plain_refits(model):
     fits = fits_of(model).mean_field()

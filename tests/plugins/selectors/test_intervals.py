@@ -67,7 +67,8 @@ DESIGNS = [(correct, 20), (correct, 2000)] + [
 ]
 
 
-@pytest.mark.parametrize("model", [None, pytest.param("unknown-variance", marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("model", [None, "unknown-variance"])
 @pytest.mark.parametrize(("design", "n"), DESIGNS)
 def test_the_default_intervals_cover(design, n, model):
     rng = np.random.default_rng(0)

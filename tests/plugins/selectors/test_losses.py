@@ -44,6 +44,7 @@ def test_reference_values(case):
         np.testing.assert_allclose(found, expected, rtol=1e-9, err_msg=name)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("method", "model"), LOSSES, ids=str)
 @settings(max_examples=10)
 @given(

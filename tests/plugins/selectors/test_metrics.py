@@ -35,6 +35,7 @@ def plain_posterior(sample, alpha, mean_field):
     return mean, np.linalg.inv(np.diag(np.diag(precision)) if mean_field else precision)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mean_field", [False, True])
 @pytest.mark.parametrize("shape", [(20, 3, "none"), (20, 3, "duplicated column"), (3, 5, "none")])
 @pytest.mark.parametrize("alpha", [0, 0.03, 7, np.inf])
@@ -142,6 +143,7 @@ def test_regret_is_measured_from_the_best_alpha(mean_field):
     assert metrics.regret(posterior, sample) == pytest.approx(expected, abs=1e-6)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("mean", "variance"),
     [

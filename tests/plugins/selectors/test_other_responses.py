@@ -227,6 +227,7 @@ PROCESSES = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("process", "model", "keys"), PROCESSES)
 def test_processes_know_their_own_truth(process, model, keys):
     """The pseudo-true value and the expected log loss, against a large sample's own."""

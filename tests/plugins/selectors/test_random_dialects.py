@@ -6,9 +6,12 @@ from pathlib import Path
 
 import numpy as np
 import openpyxl
+import pytest
 
 from predbench import InputError
 from predbench_selectors.data.design import load_design
+
+pytestmark = pytest.mark.slow
 
 TABLES = int(os.environ.get("PREDBENCH_RANDOM_TABLES", "120"))
 LEVELS = (

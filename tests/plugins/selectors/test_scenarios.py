@@ -32,6 +32,7 @@ def table():
     return 'process = "subsample", file = "table.csv", formula = "y ~ x + z"'
 
 
+@pytest.mark.slow
 def test_subsamples_cover_alike_whatever_share_of_the_rows_they_take(write, table):
     more = """
         replications = 1000
@@ -80,6 +81,7 @@ def predbench_metrics():
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("simulated", [True, False])
 def test_a_plugins_metric_sees_the_datas_own_units(write, table, simulated):
     data = 'process = "linear", beta = [1, -0.5], noise = { kind = "normal", sd = 2 }'
@@ -129,6 +131,7 @@ def halves(fits):
 """
 
 
+@pytest.mark.slow
 def test_models_share_their_datasets_and_have_their_own_selectors(write):
     more = """
         replications = 6
