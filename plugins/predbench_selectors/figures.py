@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -15,6 +15,7 @@ from .rates import fit_rate, growing_cases, methods_of
 
 LIMITS = ("bvm_tv", "bvm_wasserstein", "mle_gap", "scaled_mean", "scaled_variance")
 QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95)
+FEWEST_SIZES = 3  # for a figure of rates; a line through two points shows nothing more
 SIDE = 0.13  # the share of a panel, at each side, that shows an end of the range of α
 
 
@@ -25,7 +26,7 @@ def figures(scenario: ScenarioResult, style: Style) -> Iterator[tuple[str, str, 
             " ends. The bars at the sides are the shares at 0 and at ∞."
         )
         yield "alpha", caption, _alphas(scenario, style)
-    if groups := growing_cases(scenario):
+    if groups := [each for each in growing_cases(scenario) if len(each[1]) >= FEWEST_SIZES]:
         caption = "The median α between the ends against n, with the fitted line and its rate."
         yield "rates", caption, _rates(scenario, groups, style)
     limits = [name for name in scenario.metrics if name in LIMITS]
@@ -38,15 +39,23 @@ def figures(scenario: ScenarioResult, style: Style) -> Iterator[tuple[str, str, 
         yield "coefficients", caption, _coefficients(scenario, gaps, style)
 
 
-def _box(axes: Axes, values: np.ndarray, row: int, method: str, style: Style) -> None:
-    if not len(values):
-        return
-    low, first, median, third, high = np.quantile(values, QUANTILES, method="inverted_cdf")
-    colour = style.colour(method)
-    axes.plot([low, high], [row, row], color=colour, linewidth=0.8)
-    axes.plot([first, third], [row, row], color=colour, linewidth=3, solid_capstyle="butt")
-    look = style.point(method)
-    axes.plot(median, row, markersize=5.5, markeredgecolor="white", markeredgewidth=0.4, **look)
+def _boxes(
+    axes: Axes, methods: Sequence[str], values: Sequence[np.ndarray], style: Style
+) -> list[float]:
+    """A row for each method and its values. Returns the whiskers' ends."""
+    whiskers = []
+    boxes = []
+    medians = []
+    for row, (method, own) in enumerate(zip(methods, values, strict=True)):
+        if len(own):
+            low, first, median, third, high = np.quantile(own, QUANTILES, method="inverted_cdf")
+            whiskers.append((method, low, high, row))
+            boxes.append((method, first, third, row))
+            medians.append((method, median, row))
+    style.bars(axes, whiskers, linewidths=0.8)
+    style.bars(axes, boxes, linewidths=3)
+    style.marks(axes, medians, size=5.5, edgecolors="white", linewidths=0.4)
+    return [end for each in whiskers for end in each[1:3]]
 
 
 def _alphas(scenario: ScenarioResult, style: Style) -> Figure:
@@ -54,35 +63,29 @@ def _alphas(scenario: ScenarioResult, style: Style) -> Figure:
     figure, grid = panels([case.title for case in scenario.cases], "α", rows=len(methods))
     extremes: list[float] = []
     for axes, case in zip(grid, scenario.cases, strict=False):
-        for row, method in enumerate(methods):
-            alphas = case.of(method, "alpha")
-            logs = np.log10(alphas[(alphas > 0) & (alphas < math.inf)])
-            _box(axes, logs, row, method, style)
-            if len(logs):
-                extremes.extend(np.quantile(logs, [QUANTILES[0], QUANTILES[-1]]))
-            if len(alphas):
-                _shares_at_ends(axes, alphas, row, style.colour(method))
+        alphas = [case.of(method, "alpha") for method in methods]
+        logs = [np.log10(each[(each > 0) & (each < math.inf)]) for each in alphas]
+        extremes += _boxes(axes, methods, logs, style)
+        _shares_at_ends(axes, methods, alphas, style)
         style.rows(axes, methods)
     for axes in grid:
         _axis_with_ends(axes, min(extremes, default=-1) - 0.3, max(extremes, default=1) + 0.3)
     return figure
 
 
-def _shares_at_ends(axes: Axes, alphas: np.ndarray, row: int, colour: str) -> None:
+def _shares_at_ends(
+    axes: Axes, methods: Sequence[str], alphas: Sequence[np.ndarray], style: Style
+) -> None:
     across = axes.get_yaxis_transform()  # x as a share of the panel
-    for end, edge, align in ((0, 0, "left"), (math.inf, 1, "right")):
-        if share := np.mean(alphas == end):
-            axes.plot(
-                [edge, abs(edge - SIDE * share)],
-                [row, row],
-                transform=across,
-                color=colour,
-                linewidth=8,
-                alpha=0.45,
-                solid_capstyle="butt",
-            )
-            text = f"{share:.0%}" if share >= 0.01 else "<1%"
-            axes.text(edge, row, text, transform=across, ha=align, va="center", fontsize=6)
+    bars = []
+    for row, (method, own) in enumerate(zip(methods, alphas, strict=True)):
+        for end, edge, align in ((0, 0, "left"), (math.inf, 1, "right")):
+            if end in own:
+                share = float(np.mean(own == end))
+                bars.append((method, edge, abs(edge - SIDE * share), row))
+                text = f"{share:.0%}" if share >= 0.01 else "<1%"
+                axes.text(edge, row, text, transform=across, ha=align, va="center", fontsize=6)
+    style.bars(axes, bars, transform=across, linewidths=8, alpha=0.45)
 
 
 def _axis_with_ends(axes: Axes, low: float, high: float) -> None:
@@ -105,13 +108,15 @@ def _rates(
     figure.set_figheight(figure.get_figheight() + 0.8)
     for axes, (_, cases) in zip(grid, groups, strict=False):
         lines = []
+        points = []
         for method in methods_of(scenario, cases):
             fit = fit_rate(cases, method)
-            axes.plot(fit.n, fit.median, **style.point(method))
+            points += [(method, n, y) for n, y in zip(fit.n, fit.median, strict=True) if y > 0]
             if not math.isnan(fit.rate):
                 line = np.exp(fit.intercept + fit.rate * np.log(fit.n))
                 axes.plot(fit.n, line, **style.line(method))
                 lines.append((line[-1], method, fit.rate))
+        style.marks(axes, points)
         if lines:
             style.log(axes, "x")
             style.log(axes, "y")
@@ -149,9 +154,8 @@ def _coefficients(scenario: ScenarioResult, metrics: list[str], style: Style) ->
     figure, grid = panels(titles, "gap", rows=len(scenario.methods))
     for axes, (metric, case) in zip(grid, shown, strict=False):
         axes.axvline(0, **style.guide())
-        for row, method in enumerate(scenario.methods):
-            values = case.of(method, metric)
-            _box(axes, values[~np.isnan(values)], row, method, style)
+        values = [case.of(method, metric) for method in scenario.methods]
+        _boxes(axes, scenario.methods, [each[~np.isnan(each)] for each in values], style)
         axes.locator_params(axis="x", nbins=4)
         style.rows(axes, scenario.methods)
     return figure

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.collections import PathCollection
 from playwright.sync_api import expect, sync_playwright
 
 import predbench
@@ -77,17 +79,31 @@ def test_figures_mark_what_the_table_marks():
     style = predbench.Style(made.methods)
     figures = {kind: figure.axes[0] for kind, _, figure in common_figures(made, style)}
 
-    def drawn(axes, hollow=False):
-        lines = [x for x in axes.lines if not hollow or x.get_markerfacecolor() == "white"]
-        return {
-            each for each in made.methods if any(x.get_color() == style.colour(each) for x in lines)
-        }
-
-    assert drawn(figures["differences"], hollow=True) == {"a", "tied"}
+    (markers,) = (x for x in figures["differences"].collections if isinstance(x, PathCollection))
+    is_hollow = (markers.get_facecolor() == 1).all(axis=1)
+    rows = markers.get_offsets()[is_hollow, 1]
+    assert {made.methods[int(row)] for row in rows} == {"a", "tied"}
     assert "logarithmic" in figures["differences"].get_xlabel()
-    assert drawn(figures["time"]) == set(values) - {"lazy"}
+    colours = {line.get_color() for line in figures["time"].lines}
+    assert {x for x in values if style.colour(x) in colours} == set(values) - {"lazy"}
     made.cases[0].values["seconds"][:] = 1e-5
     assert [kind for kind, _, _ in common_figures(made, style)] == ["differences"]
+
+
+def test_no_text_is_cut_off_or_runs_into_another_panel(results):
+    from predbench.report.figures import common_figures
+
+    for shown in results.scenarios.values():
+        style = predbench.Style(shown.methods)
+        task = predbench.Registry().tasks[shown.task]
+        with style.settings():
+            figures = [*common_figures(shown, style), *task.figures(shown, style)]
+            for kind, _, figure in figures:
+                FigureCanvasAgg(figure).draw()
+                boxes = [each.get_tightbbox() for each in (*figure.axes, *figure.legends)]
+                for place, box in enumerate(boxes):
+                    assert all(figure.bbox.padded(1).contains(*end) for end in (box.min, box.max))
+                    assert not box.padded(-2).count_overlaps(boxes[:place]), (shown.name, kind)
 
 
 @pytest.fixture(scope="module")

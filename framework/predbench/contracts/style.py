@@ -6,14 +6,20 @@ import math
 import textwrap
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
+from functools import cache
 from typing import Any
 
 from matplotlib import rc_context
 from matplotlib.axes import Axes
-from matplotlib.collections import PolyCollection
+from matplotlib.collections import LineCollection, PathCollection, PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.markers import MarkerStyle
+from matplotlib.path import Path
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
+from matplotlib.transforms import IdentityTransform
+
+from .layout import LEGEND_LINE, TEXT_HEIGHT, PanelLayout
 
 # Okabe and Ito's colour-blind-safe palette, then Paul Tol's "muted". No palette of this length is
 # safe by hue alone, so markers and dashes differ as well.
@@ -34,16 +40,17 @@ LEFT_MARGIN = 1.2  # for the names of rows
 PANEL_HEIGHT = 2.0
 SINGLE_PANEL_HEIGHT = 2.7
 ROW_HEIGHT = 0.16
-TEXT_HEIGHT = 0.15
 TEXT_LINES = 3  # around a panel: its title, its ticks and its label
 CHARACTERS_AN_INCH = 14
+NAME_GAP = 0.02  # between a row's name and its panel, as a share of the panel
+MARKER_SIZE = 4.5  # points
 SETTINGS: dict[Any, Any] = {
     "font.size": 8,
     "axes.titlesize": 8,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "lines.linewidth": 1.2,
-    "lines.markersize": 4.5,
+    "lines.markersize": MARKER_SIZE,
     "legend.frameon": False,
     "text.parse_math": False,  # a method's name is text, dollar signs and all
     "text.usetex": False,
@@ -77,6 +84,55 @@ class Style:
             "linestyle": DASHES[self.places[label] // DASHED_FROM % len(DASHES)],
         }
 
+    def marks(
+        self,
+        axes: Axes,
+        points: Sequence[tuple[str, float, float]],
+        size: float = MARKER_SIZE,
+        **look: Any,
+    ) -> None:
+        """Draw methods' markers, all as one artist, which is far quicker than one for each.
+
+        Args:
+            axes: The panel.
+            points: A method, x and y for each marker.
+            size: In points.
+            **look: For `PathCollection`, such as `facecolors`.
+        """
+        if not points:
+            return
+        colours = [self.colour(label) for label, _, _ in points]
+        shapes = [_shape(self.point(label)["marker"]) for label, _, _ in points]
+        places = [(x, y) for _, x, y in points]
+        look = {"facecolors": colours, "edgecolors": colours, "linewidths": 1, "zorder": 3} | look
+        markers = PathCollection(
+            shapes, [size**2], offsets=places, offset_transform=axes.transData, **look
+        )
+        markers.set_transform(IdentityTransform())
+        axes.add_collection(markers, autolim=False)
+        axes.update_datalim(places)
+        axes.autoscale()
+
+    def bars(
+        self, axes: Axes, spans: Sequence[tuple[str, float, float, float]], **look: Any
+    ) -> None:
+        """Draw level lines in methods' colours, all as one artist.
+
+        Args:
+            axes: The panel.
+            spans: A method, the two ends in x, and y for each line.
+            **look: For `LineCollection`, such as `linewidths`. With a `transform`, the axes' limits
+                take no notice of the lines.
+        """
+        if not spans:
+            return
+        lines = [[(low, y), (high, y)] for _, low, high, y in spans]
+        colours = [self.colour(each[0]) for each in spans]
+        axes.add_collection(LineCollection(lines, colors=colours, **look), autolim=False)
+        if "transform" not in look:
+            axes.update_datalim([end for line in lines for end in line])
+            axes.autoscale()
+
     @staticmethod
     def guide(kind: int = 0) -> dict[str, Any]:
         """The look of a line that is no method."""
@@ -92,21 +148,24 @@ class Style:
         entry_width = 0.65 + 0.062 * max(map(len, texts))  # inches: its handle, and its letters
         columns = max(1, int(figure.get_figwidth() / entry_width))
         lines = math.ceil(len(texts) / columns)
-        figure.set_figheight(figure.get_figheight() + 1.25 * TEXT_HEIGHT * lines)
+        figure.set_figheight(figure.get_figheight() + LEGEND_LINE * lines)
+        if isinstance(layout := figure.get_layout_engine(), PanelLayout):
+            layout.legend_lines = lines
         figure.legend(handles, texts, loc="outside lower center", ncols=columns, handlelength=2.6)
 
     @staticmethod
     def rows(axes: Axes, labels: Sequence[str]) -> None:
         """Name the methods down the side of a panel that has one row for each."""
         axes.set_ylim(len(labels) - 0.4, -0.6)
-        first = axes.get_subplotspec().is_first_col()  # type: ignore[union-attr]
-        axes.set_yticks(range(len(labels)) if first else [], labels if first else [])
-        axes.tick_params(axis="y", length=0)
+        axes.set_yticks([])
+        across = axes.get_yaxis_transform()
+        if axes.get_subplotspec().is_first_col():  # type: ignore[union-attr]
+            for row, label in enumerate(labels):  # plain text costs a fifth of a tick
+                axes.text(-NAME_GAP, row, label, transform=across, ha="right", va="center_baseline")
         stripes = [
             [(0, y - 0.5), (1, y - 0.5), (1, y + 0.5), (0, y + 0.5)]
             for y in range(0, len(labels), 2)
         ]
-        across = axes.get_yaxis_transform()
         shading = PolyCollection(stripes, color="0.93", linewidth=0, zorder=0, transform=across)
         axes.add_collection(shading, autolim=False)
 
@@ -122,6 +181,12 @@ class Style:
         axis.set_major_formatter(FuncFormatter(tick_text))
 
 
+@cache
+def _shape(marker: str) -> Path:
+    style = MarkerStyle(marker)
+    return style.get_path().transformed(style.get_transform())
+
+
 def tick_text(value: float, _: object = None) -> str:
     if value == 0 or 0.00099 < abs(value) < 1e4:
         return f"{value:g}"
@@ -131,6 +196,8 @@ def tick_text(value: float, _: object = None) -> str:
 
 def panels(titles: Sequence[str], x: str, y: str = "", rows: int = 0) -> tuple[Figure, list[Axes]]:
     """A figure with a grid of panels, and those panels.
+
+    To add further axes, such as a colour bar, first call `figure.set_layout_engine("constrained")`.
 
     Args:
         titles: One for each panel. Only the first `MAX_PANELS` get one.
@@ -149,8 +216,9 @@ def panels(titles: Sequence[str], x: str, y: str = "", rows: int = 0) -> tuple[F
     else:
         height = PANEL_HEIGHT if lines > 1 else SINGLE_PANEL_HEIGHT
     height += TEXT_HEIGHT * (TEXT_LINES + max(title.count("\n") for title in wrapped))
-    figure = Figure(figsize=(width, lines * height + 2 * TEXT_HEIGHT), layout="constrained")
+    figure = Figure(figsize=(width, lines * height + 2 * TEXT_HEIGHT))
     grid = [figure.add_subplot(lines, columns, place + 1) for place in range(len(shown))]
+    figure.set_layout_engine(PanelLayout(grid, columns))
     for place, (axes, title) in enumerate(zip(grid, wrapped, strict=True)):
         axes.set_title(title, y=1)  # a fixed height saves measuring every tick
         axes.set_xlabel(x if place >= len(shown) - columns else "")

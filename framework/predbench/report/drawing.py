@@ -8,8 +8,8 @@ import re
 import threading
 import time
 import warnings
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from importlib import metadata
 from itertools import chain
@@ -120,7 +120,6 @@ def _draw_each(
 
 
 def _start_worker() -> None:
-    gc.set_threshold(50_000)  # figures make many objects, and little garbage
     parent = os.getppid()
 
     def watch() -> None:
@@ -129,6 +128,17 @@ def _start_worker() -> None:
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
+
+
+@contextmanager
+def _seldom_collecting() -> Iterator[None]:
+    """Figures make many objects, and little garbage."""
+    usual = gc.get_threshold()
+    gc.set_threshold(100_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 def in_rank_order(scenario: ScenarioResult) -> ScenarioResult:
@@ -148,6 +158,7 @@ def _draw(order: _Order) -> tuple[list[Drawn], str]:
     style = Style(order.labels)
     drawn = []
     with (
+        _seldom_collecting(),
         style.settings(),
         rc_context({"font.family": fonts()}),
         warnings.catch_warnings(action="ignore"),

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -81,7 +80,9 @@ def _draw_gaps(
     axes: Axes, methods: list[str], entries: list[Entry], limit: float, style: Style
 ) -> list[float]:
     """Returns the places that were drawn at."""
-    reached = [0.0]
+    points = []
+    spans = []
+    fills = []
     is_shared = sum(each.leads for each in entries) > 1
     for entry in entries:
         row = methods.index(entry.method)
@@ -90,13 +91,13 @@ def _draw_gaps(
             edge = axes.get_yaxis_transform()
             axes.text(0.99, row, word, transform=edge, ha="right", va="center", fontsize=7)
             continue
-        ends = [entry.difference_low, entry.difference_high]
-        places = [entry.difference, *ends] if np.isfinite(ends).all() else [entry.difference]
-        look: dict[str, Any] = style.point(entry.method) | {"linestyle": "-", "markevery": [0]}
-        fill = "white" if entry.leads and is_shared else None
-        axes.plot(places, [row] * len(places), **look, markerfacecolor=fill)
-        reached += places
-    return reached
+        points.append((entry.method, entry.difference, row))
+        fills.append("white" if entry.leads and is_shared else style.colour(entry.method))
+        if math.isfinite(entry.difference_low + entry.difference_high):
+            spans.append((entry.method, entry.difference_low, entry.difference_high, row))
+    style.bars(axes, spans)
+    style.marks(axes, points, facecolors=fills)
+    return [0.0, *(x for _, x, _ in points), *(end for each in spans for end in each[1:3])]
 
 
 def _reference_gap(

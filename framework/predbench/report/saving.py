@@ -11,12 +11,12 @@ from pathlib import Path
 import pypdfium2
 from fontTools import subset
 from matplotlib import font_manager
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
+from ..contracts.layout import POINTS_AN_INCH
+
 DOTS_AN_INCH = 110
-POINTS_AN_INCH = 72
 COLOURS = 128  # of the page's copy: enough for smooth edges, at half the size
 FONT = "DejaVu Sans"
 USUAL_CHARACTERS = [*range(0x20, 0x100), *range(0x391, 0x3CA), *map(ord, "–−→↑∞√≤≥₀₁₂")]
@@ -24,7 +24,6 @@ USUAL_CHARACTERS = [*range(0x20, 0x100), *range(0x391, 0x3CA), *map(ord, "–−
 
 def save(figure: Figure, folder: Path, stem: str) -> None:
     """As PDF; as PNG, from that; and as a small WebP, for the page."""
-    FigureCanvasAgg(figure)  # measures the text
     if engine := figure.get_layout_engine():
         engine.execute(figure)
     figure.set_layout_engine(None)  # or `savefig` would lay it out again, and draw it twice
