@@ -83,7 +83,7 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as in the workers
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
-    gc.set_threshold(50_000)  # imports make many objects and no garbage
+    gc.set_threshold(200_000)  # imports make many objects and no garbage
     atexit.register(gc.freeze)  # nor need they be searched for any on the way out
     signal.signal(signal.SIGTERM, _terminate)
     if os.name == "posix":  # a plugin's own pool ends its processes by that signal
