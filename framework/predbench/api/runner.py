@@ -33,12 +33,12 @@ GIB = 2**30
 
 
 def _numbers(
-    jobs: Annotated[int, Ge(1), Le(4096)] | None,
-    replications: Count | None,
-    timeout: Positive,
-    memory: Positive | None,
-    target_se: Positive | None,
-    max_replications: Count,
+    jobs: Annotated[int, Ge(1), Le(4096)] | None = None,
+    replications: Count | None = None,
+    timeout: Positive = DEFAULT_TIMEOUT,
+    memory: Positive | None = None,
+    target_se: Positive | None = None,
+    max_replications: Count = DEFAULT_CAP,
 ) -> None:
     """The numeric arguments of `run`."""
 
@@ -79,7 +79,9 @@ def run(
         report: Whether to write `report.html` into `out`.
     """
     arguments = locals()
-    numbers = {each.name: arguments[each.name] for each in keywords(_numbers)}
+    numbers = {
+        x.name: arguments[x.name] for x in keywords(_numbers) if arguments[x.name] is not x.default
+    }
     validated(_numbers, keywords(_numbers), numbers, lambda key: key.replace("_", "-"))
     earlier_modules = users_modules(installed_packages())
     registry = Registry(_listed(plugins))

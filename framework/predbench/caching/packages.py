@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from ..registry.entry_points import installed_points
 from ..registry.plugin_files import is_plugin_file
 
 CORE = "predbench"
@@ -58,7 +59,7 @@ def installed_packages() -> Packages:
 
     built_in: set[str] = set()
     users: set[str] = set()
-    for point in metadata.entry_points(group=CORE):
+    for point in installed_points():
         is_ours = point.dist is not None and point.dist.name == CORE
         (built_in if is_ours else users).add(point.module.partition(".")[0])
     for site in (each for each in sys.path if each.endswith(SITES)):

@@ -6,7 +6,6 @@ import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
-from importlib import metadata
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +15,7 @@ from ..contracts.errors import InputError, located, one_line, suggestion
 from ..contracts.hooks import Hooks
 from ..contracts.logs import log
 from .catalog import Catalog, Origin
+from .entry_points import installed_points
 from .plugin_files import is_plugin_file, load_file
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ class Registry:
         self._found: dict[str, list[tuple[Any, Origin]]] = {}
         self._methods: dict[str, Catalog[Method]] = {}
         self.files = list(dict.fromkeys(Path(each).resolve() for each in files))
-        for point in sorted(metadata.entry_points(group="predbench"), key=lambda p: p.value):
+        for point in installed_points():
             self._load(point.load, point.dist, f"{point.name} ({point.value})")
         for path in self.files:
             if not path.is_file() or path.suffix != ".py":
