@@ -45,7 +45,7 @@ def _risks(scenario: ScenarioResult, style: Style) -> Figure:
             axes.plot(detail["theta"], detail["risk"], **style.line(method), linewidth=1)
         top = _top(case, max(levels.values()))
         _draw_atoms(axes, case, style, top, across=len(scenario.methods) <= FEW_METHODS)
-        axes.set_yticks([tick for tick in axes.get_yticks() if 0 <= tick <= top])
+        axes.set_yticks([tick for tick in axes.yaxis.get_majorticklocs() if 0 <= tick <= top])
         axes.margins(x=0)
     style.legend(figure, scenario.methods, list(guides), marker="none")
     return figure

@@ -156,6 +156,5 @@ def _coefficients(scenario: ScenarioResult, metrics: list[str], style: Style) ->
         axes.axvline(0, **style.guide())
         values = [case.of(method, metric) for method in scenario.methods]
         _boxes(axes, scenario.methods, [each[~np.isnan(each)] for each in values], style)
-        axes.locator_params(axis="x", nbins=4)
         style.rows(axes, scenario.methods)
     return figure

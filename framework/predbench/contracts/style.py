@@ -31,6 +31,7 @@ COLOURS = (
 MARKERS = "osD^vPX<>ph*"
 DASHES = ("-", (0, (5, 1.5)), (0, (4, 1.2, 1, 1.2)))
 MAX_PANELS = 12
+TICK_GAPS = 4  # the most on an axis; ticks take more time than anything else in a figure
 DASHED_FROM = 7  # the safe palette's length: after each so many methods the dashes change
 LOG_STEPS = ((150, (1,)), (15, (1, 3)), (0, (1, 2, 5)))  # a decade's ticks, by an axis's ratio
 # Sizes, in inches.
@@ -221,6 +222,7 @@ def panels(titles: Sequence[str], x: str, y: str = "", rows: int = 0) -> tuple[F
     figure.set_layout_engine(PanelLayout(grid, columns))
     for place, (axes, title) in enumerate(zip(grid, wrapped, strict=True)):
         axes.set_title(title, y=1)  # a fixed height saves measuring every tick
+        axes.locator_params(nbins=TICK_GAPS)
         axes.set_xlabel(x if place >= len(shown) - columns else "")
         axes.set_ylabel(y if place % columns == 0 else "")
     if len(titles) > len(shown):

@@ -63,8 +63,6 @@ def _differences(scenario: ScenarioResult, ranked: list[list[Entry]], style: Sty
             has_reference = True
         if is_uneven and gap:
             _log_like(axes, gap, reached)
-        else:
-            axes.locator_params(axis="x", nbins=4)
         style.rows(axes, scenario.methods)
     if has_reference and scenario.reference:
         style.legend(figure, [], [scenario.reference])
@@ -156,15 +154,15 @@ def _draw_times(axes: Axes, entries: list[Entry], exact: bool, style: Style) -> 
     """Returns the means that are on the scale."""
     ceiling = OFF_SCALE_MEAN * np.median([abs(each.mean) for each in entries]) or math.inf
     edge = axes.get_xaxis_transform()
+    on_scale = [each for each in entries if each.mean <= ceiling]
     for entry in entries:
-        look = style.point(entry.method)
         if entry.mean > ceiling:
+            look = style.point(entry.method)
             axes.plot(entry.seconds, 0.97, **look, transform=edge, clip_on=False)
             axes.text(entry.seconds, 0.97, " ↑", transform=edge, va="center", fontsize=7)
             axes.margins(y=0.15)
-            continue
-        half = 0 if exact else 2 * entry.se
-        heights = [entry.mean, entry.mean - half, entry.mean + half]
-        look |= {"linestyle": "-", "linewidth": 0.8, "markevery": [0]}
-        axes.plot([entry.seconds] * 3, heights, **look)
-    return [each.mean for each in entries if each.mean <= ceiling]
+        elif not exact:
+            heights = [entry.mean - 2 * entry.se, entry.mean + 2 * entry.se]
+            axes.plot([entry.seconds] * 2, heights, color=style.colour(entry.method), linewidth=0.8)
+    style.marks(axes, [(each.method, each.seconds, each.mean) for each in on_scale])
+    return [each.mean for each in on_scale]

@@ -17,7 +17,7 @@ from PIL import Image
 from ..contracts.layout import POINTS_AN_INCH
 
 DOTS_AN_INCH = 110
-COLOURS = 128  # of the page's copy: enough for smooth edges, at half the size
+COLOURS = 128  # of an image: enough for smooth edges, at half the size
 FONT = "DejaVu Sans"
 USUAL_CHARACTERS = [*range(0x20, 0x100), *range(0x391, 0x3CA), *map(ord, "–−→↑∞√≤≥₀₁₂")]
 
@@ -32,9 +32,9 @@ def save(figure: Figure, folder: Path, stem: str) -> None:
     (folder / f"{stem}.pdf").write_bytes(document.getvalue())
     page = pypdfium2.PdfDocument(document.getvalue())[0]
     image = page.render(scale=DOTS_AN_INCH / POINTS_AN_INCH).to_pil()
-    image.save(folder / f"{stem}.png", compress_level=2)
-    small = image.quantize(COLOURS, Image.Quantize.FASTOCTREE)
-    small.save(folder / f"{stem}.webp", lossless=True, method=1, quality=30)
+    image = image.quantize(COLOURS, Image.Quantize.FASTOCTREE)
+    image.save(folder / f"{stem}.png", compress_level=3)
+    image.save(folder / f"{stem}.webp", lossless=True, method=1, quality=0)
 
 
 @cache
