@@ -7,7 +7,7 @@ import typing
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import fields, is_dataclass
 from functools import cache
-from typing import Annotated, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from .errors import InputError, suggestion
 
@@ -90,7 +90,7 @@ def validated(
 
 @cache
 def _adapter(function: Callable[..., Any], key: str) -> Any:
-    from pydantic import BeforeValidator, ConfigDict, TypeAdapter
+    from pydantic import ConfigDict, TypeAdapter
 
     try:
         hint = inspect.signature(function, eval_str=True).parameters[key].annotation
@@ -98,24 +98,20 @@ def _adapter(function: Callable[..., Any], key: str) -> Any:
         hint = Any
     if hint is inspect.Parameter.empty:
         hint = Any
+    return TypeAdapter(hint, config=ConfigDict(arbitrary_types_allowed=True))
 
-    def refuse_booleans(value: Any) -> Any:  # pydantic would read `true` as 1
-        items = value if isinstance(value, list) else [value]
-        numeric = "bool" not in repr(hint) and ("int" in repr(hint) or "float" in repr(hint))
-        if numeric and any(isinstance(each, bool) for each in items):
-            raise ValueError("should be a number")
-        return value
 
-    config = ConfigDict(arbitrary_types_allowed=True)
-    checked: Any = Annotated[hint, BeforeValidator(refuse_booleans)]
-    return TypeAdapter(checked, config=config)
+def _has_boolean(value: object) -> bool:
+    if isinstance(value, list | tuple | set | frozenset):
+        return any(map(_has_boolean, value))
+    return isinstance(value, bool)
 
 
 def _value(function: Callable[..., Any], key: str, value: Any, place: str) -> Any:
     from pydantic import ValidationError
 
     try:
-        return _adapter(function, key).validate_python(value)
+        result = _adapter(function, key).validate_python(value)
     except ValidationError as error:
         first = error.errors()[0]
         cause = first.get("ctx", {}).get("error")
@@ -127,3 +123,6 @@ def _value(function: Callable[..., Any], key: str, value: Any, place: str) -> An
             if isinstance(bound, float) and "e" in repr(bound):  # pydantic writes out every zero
                 text = f"{text.rpartition(' ')[0]} {bound:g}"
         raise InputError(f"{place}: {text}, got {repr(first['input'])[:80]}") from None
+    if _has_boolean(value) and not _has_boolean(result):  # pydantic reads `true` as 1
+        raise InputError(f"{place}: should be a number, got {repr(value)[:80]}")
+    return result
