@@ -100,6 +100,7 @@ class CaseResult:
         return self.values[metric][row, self.outcomes(metric).status[row] == OK]
 
     def failures(self) -> Iterator[Failure]:
+        """One for each method and each status, other than `ok`, that it has in this case."""
         for row in np.flatnonzero((self.status > OK).any(axis=1)).tolist():
             for code in range(OK + 1, len(STATUSES)):
                 yield from self._failure(row, code, self.status[row] == code, self.message)

@@ -72,14 +72,16 @@ class Style:
         return rc_context(SETTINGS)
 
     def colour(self, label: str) -> str:
+        """That of the method with this `label`."""
         return COLOURS[self.places[label] % len(COLOURS)]
 
     def point(self, label: str) -> dict[str, Any]:
-        """Keyword arguments for `plot` or `errorbar`."""
+        """Keyword arguments for `plot` or `errorbar`, to mark the method with this `label`."""
         marker = MARKERS[self.places[label] % len(MARKERS)]
         return {"color": self.colour(label), "marker": marker, "linestyle": "none"}
 
     def line(self, label: str) -> dict[str, Any]:
+        """Keyword arguments for `plot`, for the line of the method with this `label`."""
         return {
             "color": self.colour(label),
             "linestyle": DASHES[self.places[label] // DASHED_FROM % len(DASHES)],
@@ -142,7 +144,14 @@ class Style:
     def legend(
         self, figure: Figure, labels: Sequence[str], guides: Sequence[str] = (), **look: Any
     ) -> None:
-        """A legend below the panels. The guides have the looks `guide(0)` and `guide(1)`."""
+        """A legend below the panels.
+
+        Args:
+            figure: From `panels`.
+            labels: Of the methods.
+            guides: The names of lines with the looks `guide(0)` and `guide(1)`.
+            **look: Changes to each method's entry, such as `marker="none"`.
+        """
         handles = [Line2D([], [], **self.point(each) | self.line(each) | look) for each in labels]
         handles += [Line2D([], [], **self.guide(kind)) for kind in range(len(guides))]
         texts = [f" {each}" for each in (*labels, *guides)]  # a leading underscore would hide one

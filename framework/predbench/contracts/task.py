@@ -92,7 +92,19 @@ class Model:
 
 
 class Task:
-    """A kind of problem. Only `name` is required; the other members have working defaults."""
+    """A kind of problem. Only `name` is required; the other members have working defaults.
+
+    One evaluation goes through its methods in this order, and their arguments have these names:
+
+        source: What a process built from a case's `[data]`, put `under` the case's model.
+        data: One replication, with its truth, which `draw` makes from the source and its `rng`.
+        inputs: The part of the data that a `method` sees.
+        output: What the method returned, after `finish`.
+        fit: What `accept` made of that, and what the `metrics` score.
+
+    `scenario` is a scenario's results, `style` gives each method its look in figures, and `run`
+    runs scenarios by name.
+    """
 
     name: ClassVar[str]
     exact: ClassVar[bool] = False

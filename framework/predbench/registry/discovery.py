@@ -95,6 +95,7 @@ class Registry:
         return Catalog("command", ((x.name, x, o) for x, o in found))
 
     def methods(self, task: str) -> Catalog[Method]:
+        """Those that compete in `task`, by name."""
         from ..contracts.method import Method
 
         if task not in self._methods:
@@ -136,11 +137,13 @@ class Registry:
         return found.build(**values), written
 
     def processes(self, task: str) -> Catalog[Process]:
+        """The sources of data for `task`, by name."""
         from ..contracts.task import Process
 
         return self._of_task("process", "processes", Process, task)
 
     def metrics(self, task: str) -> Catalog[Metric]:
+        """The scores of `task`, by name."""
         from ..contracts.task import Metric
 
         return self._of_task("metric", "metrics", Metric, task)
@@ -164,6 +167,7 @@ class Registry:
         raise InputError(f"unknown method '{name}'; {suggestion(name, known)}")
 
     def origin(self, method: Method) -> Origin:
+        """The package or the file that `method` comes from."""
         for item, origin in self.methods(method.task).entries.get(method.name, []):
             if item.function is method.function:
                 return origin

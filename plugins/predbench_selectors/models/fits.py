@@ -73,11 +73,11 @@ class Fit(ABC):
 
     @abstractmethod
     def distance(self, beta: ndarray) -> float:
-        """(β − m)'Σ⁻¹(β − m)."""
+        """(β − m)'Σ⁻¹(β − m), for the coefficients `beta`."""
 
     @abstractmethod
     def predict(self, X: ndarray, offset: ndarray | None = None) -> Prediction:
-        """For the rows X, with this known part of their linear predictors."""
+        """For the rows X, with `offset` as a known part of their linear predictors."""
 
 
 class Bootstrap(NamedTuple):
@@ -138,7 +138,7 @@ class Fits(ABC):
 
     @abstractmethod
     def with_rows(self, rows: Rows) -> Self:
-        """The same model with other data."""
+        """The same model with other `rows`."""
 
     @abstractmethod
     def derivatives(self) -> tuple[ndarray, ndarray]:
@@ -286,7 +286,7 @@ class Fits(ABC):
     # For metrics
 
     def tested_on(self, test: TestSet) -> TestLoss:
-        """The log loss on other rows. Nothing of them is kept here, where selectors can look."""
+        """The log loss on the `test` rows. None of them is kept here, where selectors can look."""
         return TestLoss(self, test)
 
 

@@ -41,19 +41,24 @@ class Prediction(ABC):
         return np.sqrt(1 + self.spread)
 
     def of_rows(self, rows: ndarray) -> Self:
+        """That of these `rows` alone."""
         return replace(self, mean=self.mean[rows], spread=self.spread[rows])
 
     @abstractmethod
-    def log_score(self, y: ndarray) -> ndarray: ...
+    def log_score(self, y: ndarray) -> ndarray:
+        """−log of each row's predictive density at its response `y`."""
 
     @abstractmethod
-    def point_loss(self, y: ndarray) -> ndarray: ...
+    def point_loss(self, y: ndarray) -> ndarray:
+        """Each row's loss for the response `y`, at the mean of its linear predictor."""
 
     @abstractmethod
-    def plug_in_log_score(self, y: ndarray) -> ndarray: ...
+    def plug_in_log_score(self, y: ndarray) -> ndarray:
+        """−log of each row's density at `y`, with every parameter at its posterior mean."""
 
     @abstractmethod
-    def expected_loss(self, y: ndarray) -> ndarray: ...
+    def expected_loss(self, y: ndarray) -> ndarray:
+        """Each row's loss for the response `y`, averaged over the posterior."""
 
     def test_log_score(self, test: TestSet) -> float:
         """The mean over the test rows, and over the law of their responses."""
