@@ -79,7 +79,8 @@ class Spectrum:
         e = self.y - self.z.dot(self.U)
         if self.rank == len(e) or e.dot(e) <= self.noise**2 * self.z.dot(self.z):
             e[:] = 0
-        return e
+        # At large α, a loss's slope rests on U'e = 0, more closely than U is orthonormal.
+        return e - self.U.dot(e).dot(self.U)
 
     @property
     def span(self) -> tuple[float, float]:

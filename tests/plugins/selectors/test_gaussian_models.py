@@ -21,6 +21,7 @@ from predbench_selectors import (
 )
 from predbench_selectors.conformance import FLAWS, Design
 from predbench_selectors.models.resampling import resample_counts
+from predbench_selectors.spectrum import Spectrum
 
 UNKNOWN = {"model": "unknown-variance", "noise_variance": 1, "prior_variance": 1}
 MODELS = ["known-variance", "unknown-variance", {"kind": "unknown-variance", "a0": 1.1, "b0": 7}]
@@ -159,3 +160,12 @@ def test_without_residuals_the_log_loss_at_infinity_is_infinite():
     )
     assert sample.log_loss(np.inf) == criterion(sample.X, sample.y, np.inf, **UNKNOWN) == np.inf
     assert select(sample.X, sample.y, "bcv", **UNKNOWN).alpha < np.inf
+
+
+def test_residuals_are_orthogonal_to_an_ill_conditioned_design():
+    """An error of 1e-12 here moves the fifth digit of a large α."""
+    rng = np.random.default_rng(0)
+    years = rng.uniform(0, 50, 5000)
+    X = np.column_stack([np.ones(5000), rng.normal(13, 3, 5000), years, years**2])
+    spectrum = Spectrum(X, 6 + rng.standard_normal(5000))
+    assert np.abs(spectrum.U @ spectrum.residuals()).max() < 2e-14
