@@ -8,6 +8,7 @@ import textwrap
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import predbench
@@ -52,7 +53,37 @@ WAYS = {
         "import subprocess; open('w.sh', 'w').write('cat hidden.txt')",
         "float(subprocess.check_output(['sh', 'w.sh']))",
         text_file("hidden.txt"),
+        "file hidden.txt",
+    ),
+    "a name that a script computes": (
+        "import subprocess",
+        "float(subprocess.check_output(['sh', '-c', 'cat hid*']))",
+        text_file("hidden.txt"),
         "something that it uses",
+    ),
+    "a script's variable": (
+        "import subprocess",
+        "float(subprocess.check_output(['sh', '-c', 'echo $WEIGHT']))",
+        lambda value: os.environ.update(WEIGHT=str(value)),
+        "environment variable WEIGHT",
+    ),
+    "a copy of the environment": (
+        "",
+        "float(os.environ.copy()['WEIGHT'])",
+        lambda value: os.environ.update(WEIGHT=str(value)),
+        "environment variable WEIGHT",
+    ),
+    "whether a file exists": (
+        "",
+        "3 if os.path.exists('3.flag') else 2",
+        lambda value: Path(f"{value}.flag").touch(),
+        "file 3.flag",
+    ),
+    "a folder's names": (
+        "import glob",
+        "1 + len(glob.glob('parts/*.txt'))",
+        lambda value: text_file(f"parts/{value}.txt")(value),
+        "file parts/*",
     ),
     "ctypes": ("import ctypes", "ctypes.CDLL('./value.so').value()", compile_library, "value.so"),
     "added path": (
@@ -86,6 +117,27 @@ def test_what_a_method_uses(run, study, monkeypatch, way):
     assert run(study(["alpha"], 4), **options) == 8 + 2
     assert cause in run.said
     assert alphas(predbench.load("out"), "mine") == {3}
+
+
+@pytest.mark.slow
+def test_an_unseen_change_to_a_few_replications(run, study):
+    """pyarrow reads in C, and the cap matters only where y[0] is large."""
+    cap = "pyarrow.parquet.read_table('cap.parquet')['cap'][0].as_py()"
+    text = (
+        f"import pyarrow.parquet\n@selector('mine')\ndef mine(X, y): return min(abs(y[0]), {cap})"
+    )
+    for value in (3.0, 3.5):
+        pd.DataFrame({"cap": [value]}).to_parquet("cap.parquet")
+        assert run(study(["alpha"], 40), plugins=plugin(text), methods="mine") == 80
+    assert (run.results.table.value > 3).sum() in range(1, 5)
+
+
+@pytest.mark.slow
+def test_a_scripts_own_log_recomputes_nothing(run, study, write):
+    write("w.sh", "date +%N >> log.txt; echo 2")
+    write("log.txt", "")
+    file = plugin("@selector('mine')\ndef mine(X, y): return float(os.popen('sh w.sh').read())")
+    assert [run(study(["alpha"], 3), plugins=file, methods="mine") for _ in range(2)] == [6, 0]
 
 
 @pytest.mark.slow
@@ -196,6 +248,7 @@ def test_a_method_that_is_not_reproducible_is_named_and_kept(run, study):
 @pytest.mark.slow
 def test_a_slow_method_is_evaluated_again_only_once(run, study, monkeypatch):
     monkeypatch.setattr("predbench.running.rechecking.BUDGET_SECONDS", 0)
+    monkeypatch.setattr("predbench.running.rechecking.SWEEP_SECONDS", 0)
     counted = selector("counted")(lambda X, y: open("calls", "a").write("."))  # noqa: SIM115
     run(study(), study(name="other.toml", n=[9]), methods=counted)
     Path("calls").unlink()
@@ -319,3 +372,34 @@ def test_what_a_notebook_assigns_in_a_module(study, write):
         )
         == "1 2; 5 2"
     )
+
+
+@pytest.mark.slow
+def test_what_a_notebook_assigns_in_classes_and_defaults(study, write):
+    write(
+        "config.py",
+        """
+        class Rule:
+            _shift = 0
+            def factor(self): return 1
+
+        def power(value=1): return value
+        """,
+    )
+    cells = """
+        import config
+        from predbench_selectors import selector
+
+        mine = selector("mine")(
+            lambda X, y: config.Rule().factor() ** config.power() + config.Rule._shift
+        )
+        show(mine)
+        config.Rule.factor = lambda self: 2
+        show(mine)
+        config.power.__defaults__ = (3,)
+        show(mine)
+        config.Rule._shift = 1
+        show(mine)
+        show(mine)
+    """
+    assert notebook(cells, study) == "1 2; 2 2; 8 2; 9 2; 9 0"

@@ -91,7 +91,7 @@ def take(module: ModuleType, offered: Mapping[Place, Offer], packages: Packages)
 
 
 def _values(module: ModuleType) -> Iterator[tuple[Place, object]]:
-    """Its globals. Of the classes and functions that it defines: their plain attributes."""
+    """Its globals. Of the classes and functions that it defines: attributes and defaults."""
     for name, value in list(vars(module).items()):
         if name.startswith(("__", "@")) or isinstance(value, ModuleType):
             continue
@@ -105,9 +105,22 @@ def _values(module: ModuleType) -> Iterator[tuple[Place, object]]:
             yield (name,), value
             continue
         for attribute, each in list(getattr(holder, "__dict__", {}).items()):
-            is_private = attribute.startswith("_") and not isinstance(holder, FunctionType)
-            if not is_private and not callable(each) and not hasattr(type(each), "__get__"):
+            if _may_be_assigned(attribute, each, f"{module.__name__}.{name}"):
                 yield (name, attribute), each
+        if isinstance(holder, FunctionType):
+            for attribute in ("__defaults__", "__kwdefaults__"):
+                if defaults := getattr(holder, attribute):
+                    yield (name, attribute), defaults
+
+
+def _may_be_assigned(attribute: str, value: object, owner: str) -> bool:
+    """Not what Python adds to a class or a function, nor a method that its own body defines."""
+    inner = getattr(value, "__func__", None) or getattr(value, "fget", value)
+    if isinstance(inner, FunctionType):
+        if attribute.startswith("__") and inner.__module__ != "__main__":
+            return False
+        return f"{inner.__module__}.{inner.__qualname__}" != f"{owner}.{attribute}"
+    return not attribute.startswith(("__", "_abc_")) and not hasattr(type(value), "__get__")
 
 
 def _holder(value: object) -> object:

@@ -5,14 +5,13 @@ from __future__ import annotations
 import builtins
 import importlib
 import os
-import re
-import shutil
 import sys
 import sysconfig
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import wraps
 from importlib.util import resolve_name
 from types import FrameType, ModuleType
 from typing import Any
@@ -21,6 +20,7 @@ from ..contracts.clock import clock
 from ..contracts.streams import digest
 from .assignments import Place
 from .definitions import function_key
+from .launches import inputs_of
 from .packages import (
     ABSENT_MODULE,
     BUILT_IN,
@@ -33,13 +33,13 @@ from .packages import (
     file_of,
 )
 from .snapshot import Importer, Snapshot, Source
-from .uses import IMPORTS, SCRATCH, Ledger, Report, Use, stamp_of
+from .uses import IMPORTS, LISTING, SCRATCH, Ledger, Report, Use, stamp_of
 
 WRITING = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_APPEND
 NO_INPUTS = ("/proc/", "/sys/", "/dev/", sysconfig.get_path("stdlib") + os.sep)
 COMPILED_CACHES = (".pyc", ".nbi", ".nbc")  # Python's and numba's
-WORD = re.compile(r"""[^\s'"=(),;|&<>]+""")  # of a command line: it may be a file's name
-MAX_WORDS = 200
+# Python's own modules through which code asks for a variable, a file or a folder's names.
+GO_BETWEENS = ("os", "collections.abc", "posixpath", "genericpath", "pathlib", "glob")
 FILE_CLOCK_LAG = 20_000_000  # nanoseconds by which a file's time may trail the system's
 
 
@@ -52,9 +52,13 @@ class Observer:
         self.kinds: dict[str, str | None] = {}  # of modules, by name
         self.statements: set[tuple[object, ...]] = set()  # imports that are booked already
         self.launched = (-1, 0)  # the latest program's evaluation, and its time in nanoseconds
+        self.named: list[tuple[str, Use]] = []  # files that programs name, with the launching code
+        self.is_busy = False  # with looking at files on its own account
         self.handlers: dict[str, Callable[..., None]] = {
             "open": self._opened,
             "os.rename": lambda old, new, *_: self._written(new),
+            "os.listdir": self._listed,
+            "os.scandir": self._listed,
             "sqlite3.connect": self._read,
             "ctypes.dlopen": self._read,
             "subprocess.Popen": lambda _, words, folder, __: self._ran(words, folder),
@@ -66,10 +70,11 @@ class Observer:
         sys.meta_path.insert(0, self.importer)
         self._wrap_imports()
         self._wrap_environment()
+        self._wrap_stat()
         handlers = self.handlers
 
         def audit(event: str, arguments: tuple[Any, ...]) -> None:
-            if event in handlers:
+            if event in handlers and not self.is_busy:
                 handlers[event](*arguments)
 
         sys.addaudithook(audit)
@@ -107,6 +112,14 @@ class Observer:
     def _third_party_caller(self) -> str | None:
         """Built-in code reads nothing but caches of its own."""
         code = self._caller()
+        return None if code is None or self.kinds.get(code) == BUILT_IN else code
+
+    def _direct_caller(self) -> str | None:
+        """Libraries look up much that decides no value, so there only a third party's own count."""
+        frame: FrameType | None = sys._getframe(1)
+        while frame and _is_go_between(frame.f_globals.get("__name__", "")):
+            frame = frame.f_back
+        code = self._code_of(frame) if frame else None
         return None if code is None or self.kinds.get(code) == BUILT_IN else code
 
     # Modules
@@ -200,23 +213,53 @@ class Observer:
         turn, started = self.launched
         if stamp and turn == clock.turn and stamp[1] > started - FILE_CLOCK_LAG:
             self._written(path)  # by the program that this evaluation has just run
-        elif stamp or not os.path.exists(path):
+        elif stamp or not os.path.lexists(path):
             self.ledger.book(code, Use(FILE, path, path, stamp=stamp))
 
+    def _wrap_stat(self) -> None:
+        """No audit event tells that code has asked whether a file exists."""
+        unwatched = os.stat
+
+        @wraps(unwatched)
+        def stat(path: Any, **options: Any) -> os.stat_result:
+            try:
+                return unwatched(path, **options)
+            finally:
+                if not self.is_busy and self._direct_caller():
+                    self._read(path)
+
+        for supporting in (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks):
+            if unwatched in supporting:
+                supporting.add(stat)
+        os.stat = stat
+
+    def _listed(self, folder: object) -> None:
+        if (code := self._direct_caller()) and (path := self._input_path(folder or ".")):
+            path += LISTING
+            self.ledger.book(code, Use(FILE, path, path, stamp=stamp_of(path)))
+
     def _ran(self, command: Any, folder: Any = None) -> None:
-        """The program, and every word of its command line that names a file."""
         if not (code := self._third_party_caller()):
             return
         is_one_line = isinstance(command, str | bytes | os.PathLike)
         arguments = [os.fsdecode(each) for each in ([command] if is_one_line else command)]
-        words = [*arguments, *WORD.findall(" ".join(arguments))][:MAX_WORDS]
-        programs = [shutil.which(word) or "" for word in words[:1] + words[len(arguments) :][:1]]
-        for word in words + programs:
-            path = self._input_path(os.path.join(os.fsdecode(folder or ""), word))
-            if path and (stamp := stamp_of(path)):
-                self.ledger.book(code, Use(FILE, path, path, stamp=stamp))
+        self.is_busy = True
+        try:
+            inputs = inputs_of(arguments, os.fsdecode(folder or ""), self._input_path)
+        finally:
+            self.is_busy = False
+        for name in inputs.variables:
+            self.ledger.book(code, Use(VARIABLE, name))
+        self.named += [(code, Use(FILE, x, x, stamp=stamp)) for x, stamp in inputs.files.items()]
         if self.launched[0] != clock.turn:
             self.launched = (clock.turn, time.time_ns())
+
+    def settle_launches(self) -> None:
+        """Book the files that programs named. One that has changed since is their output."""
+        for code, use in dict.fromkeys(self.named):
+            if stamp_of(use.path) == use.stamp:
+                self.ledger.book(code, use)
+        self.named.clear()
 
     def _input_path(self, file: object) -> str | None:
         """The absolute path, unless it is no place for a user's input."""
@@ -250,16 +293,30 @@ class Observer:
                     observer._variable_read(name)
                 return super().__getitem__(name)
 
+            def copy(self) -> dict[str, str]:
+                return Copy(self)
+
+        class Copy(dict[str, str]):
+            def __getitem__(self, name: str) -> str:
+                observer._variable_read(name)
+                return super().__getitem__(name)
+
+            def get(self, name: str, default: Any = None) -> Any:
+                observer._variable_read(name)
+                return super().get(name, default)
+
+            def __reduce__(self) -> tuple[Any, ...]:
+                return dict, (dict(self),)
+
         os.environ.__class__ = Environment
 
     def _variable_read(self, name: str) -> None:
-        """Libraries consult many variables that decide no value, so only direct reads count."""
-        frame: FrameType | None = sys._getframe(2)
-        while frame and frame.f_globals.get("__name__") in ("os", "collections.abc", "posixpath"):
-            frame = frame.f_back
-        code = self._code_of(frame) if frame else None
-        if code and self.kinds.get(code) != BUILT_IN and isinstance(name, str):
+        if (code := self._direct_caller()) and isinstance(name, str):
             self.ledger.book(code, Use(VARIABLE, name))
+
+
+def _is_go_between(module: str) -> bool:
+    return module in GO_BETWEENS or module == __name__ or module.startswith("pathlib.")
 
 
 def _absolute(name: str, package: str | None) -> str:

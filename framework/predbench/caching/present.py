@@ -16,7 +16,7 @@ from . import assignments, packages
 from .assignments import Place
 from .packages import ABSENT_MODULE, BUILT_IN, FILE, LIBRARY, SOURCE, STATE, VARIABLE, file_of
 from .snapshot import Snapshot, loaded_sources
-from .uses import Stamp, stamp_of
+from .uses import LISTING, Stamp, stamp_of
 
 EVALUATION = "predbench's evaluation code"
 # The only parts of the core that a stored value depends on.
@@ -86,6 +86,8 @@ def evaluation_digest() -> str:
 def _file_digest(path: str) -> str:
     """The same as `digest` of its bytes, without holding them all."""
     try:
+        if path.endswith(LISTING):
+            return digest(sorted(set(os.listdir(path.removesuffix(LISTING))) - {"__pycache__"}))
         with open(path, "rb") as file:
             return hashlib.file_digest(file, partial(hashlib.blake2b, digest_size=16)).hexdigest()
     except OSError:

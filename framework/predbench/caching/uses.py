@@ -16,7 +16,10 @@ from .assignments import Place
 
 IMPORTS = "imports"  # the kind of use that only leads to another module
 SCRATCH = "scratch"  # the kind that says that a file is the code's own output, and no input
+LISTING = os.sep + "*"  # after a folder's path, it stands for the names in that folder
 Stamp = tuple[int, int] | None  # a file's size and time of change; None if there is no such file
+
+_stat = os.stat  # a worker's own is watched
 
 
 class Use(NamedTuple):
@@ -35,10 +38,11 @@ class Report(NamedTuple):
 
 def stamp_of(path: str) -> Stamp:
     try:
-        facts = os.stat(path)
+        facts = _stat(path.removesuffix(LISTING))
     except (OSError, ValueError):
         return None
-    return (facts.st_size, facts.st_mtime_ns) if stat.S_ISREG(facts.st_mode) else None
+    is_wanted = stat.S_ISDIR if path.endswith(LISTING) else stat.S_ISREG
+    return (facts.st_size, facts.st_mtime_ns) if is_wanted(facts.st_mode) else None
 
 
 class Ledger:

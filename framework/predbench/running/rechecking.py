@@ -1,6 +1,7 @@
-"""Before a third party's stored rows are used, evaluate one or two of them again.
+"""Before a third party's stored rows are used, evaluate some of them again.
 
-That catches what no observation sees, such as a file that an R script reads for itself.
+That catches what no observation sees, such as a file that a library reads in C. One or two are
+always repeated, and then as many more as a second allows.
 """
 
 from __future__ import annotations
@@ -27,11 +28,12 @@ from ..store.rows import Rows
 from .booking import Booking, blocks_by_place, case_parcel, entrant_parcel
 from .dispatch import answer_of
 from .plan import Entrant
+from .sweeping import TOLERANCE, Line, sweep_for_a_change
 from .units import Done, Payload, Pool, Unit, Watch
 
 PER_SCENARIO = 2
 BUDGET_SECONDS = 1.0  # of a method's stored time; its quickest evaluation is repeated in any case
-TOLERANCE = 1e-9  # relative; another processor changes the last digits
+SWEEP_SECONDS = 1.0  # for further evaluations, of all the methods together
 
 
 class _Values(NamedTuple):
@@ -47,7 +49,6 @@ class _Sample(NamedTuple):
     seconds: float
     payload: Callable[[], Payload]
     entrant: int
-    entrants: int
     replication: int
     values: _Values
     method: str  # the ids of the versions behind it
@@ -66,26 +67,36 @@ class Rechecker:
     def recheck(self, bookings: Sequence[Booking], stored: Sequence[list[Stored]]) -> None:
         """Mark the versions whose values no longer come out as outdated."""
         samples: dict[tuple[str, str], list[_Sample]] = defaultdict(list)
-        for booking, rows in zip(bookings, stored, strict=True):
+        lines_of: dict[tuple[str, str], list[Line]] = defaultdict(list)
+        for booking, cases in zip(bookings, stored, strict=True):
             for row, entrant in enumerate(booking.entrants):
-                version = booking.methods.get(entrant.label, "")
-                samples[entrant.label, version] += self._booked_samples(booking, rows, row)
+                key = (entrant.label, booking.methods.get(entrant.label, ""))
+                lines = [Line(booking, place, row, rows) for place, rows in enumerate(cases)]
+                lines = list(filter(self._is_in_doubt, lines))
+                lines_of[key] += lines
+                samples[key] += _chosen(
+                    [_sample(x, i) for x in lines for i in _probes(x.stored, row)]
+                )
         for booking in bookings:
             for entrant in booking.plan.entrants:
                 key = (entrant.label, booking.methods[entrant.label])
                 if not samples[key] and self._third_parties([key[1]]):
                     samples[key] += self._samples_elsewhere(entrant, key[1], bookings)
-        for key, own in samples.items():
-            if own and key not in self.checked:
-                self.checked.add(key)
-                self._recheck_method(key[0], own)
+        due = [key for key, own in samples.items() if own and key not in self.checked]
+        self.checked.update(due)
+        for key in due:
+            if self._recheck_method(key[0], samples[key]):
+                sweep = sweep_for_a_change(lines_of[key], SWEEP_SECONDS / len(due), self._submit)
+                if sweep is not None:
+                    self._recheck_method(key[0], [_sample(*sweep)])
 
-    def _recheck_method(self, label: str, samples: list[_Sample]) -> None:
+    def _recheck_method(self, label: str, samples: list[_Sample]) -> bool:
+        """Whether all came out as stored."""
         spent = 0.0
         for number, sample in enumerate(sorted(samples, key=lambda each: each.seconds)):
             spent += sample.seconds
             if number and spent > BUDGET_SECONDS:
-                return
+                break
             again = self._evaluate(sample)
             if again is None or _same(sample.values, again):
                 continue
@@ -100,7 +111,8 @@ class Rechecker:
                 for found in self._suspects(sample, again):
                     self.versions.records[found].outdated = True
                 self._revive(label, sample, again)
-            return
+            return False
+        return True
 
     def _revive(self, label: str, sample: _Sample, now: _Values) -> None:
         """If the change was an undoing, or R is back, an earlier version's rows are right again."""
@@ -121,19 +133,22 @@ class Rechecker:
         lines = [line_of(record, Shown(found, booking.metrics)) for found in earlier]
         (stored,) = gather(booking.folder.rows_of(record), [lines], list(booking.metrics))
         for row, found in enumerate(earlier):
-            for _, replication, values in _stored_values(stored, row):
-                if replication == sample.replication and _same(values, now):
-                    versions[record.blocks[found].method].outdated = False
+            is_held = sample.replication < stored.status.shape[1]
+            if is_held and _same(_values_of(stored, row, sample.replication), now):
+                versions[record.blocks[found].method].outdated = False
+
+    def _submit(self, payload: Payload, entrant: int, replications: np.ndarray) -> Rows | None:
+        """None after a hang or a crash, which shows nothing."""
+        wanted = np.zeros((len(payload.entrants), len(replications)), bool)
+        wanted[entrant] = True
+        answer = answer_of(self.pool().submit(payload, Unit(replications, wanted)))
+        self.versions.learn(answer.reports)
+        return answer.outcome.rows if isinstance(answer.outcome, Done) else None
 
     def _evaluate(self, sample: _Sample) -> _Values | None:
-        """None after a hang or a crash, which shows nothing."""
-        wanted = (np.arange(sample.entrants) == sample.entrant)[:, None]
-        unit = Unit(np.array([sample.replication]), wanted)
-        answer = answer_of(self.pool().submit(sample.payload(), unit))
-        self.versions.learn(answer.reports)
-        if not isinstance(answer.outcome, Done):
+        rows = self._submit(sample.payload(), sample.entrant, np.array([sample.replication]))
+        if rows is None:
             return None
-        rows: Rows = answer.outcome.rows
         return _Values(int(rows.status[0]), rows.dataset[0], rows.fit[0], rows.values[0].tolist())
 
     def _suspects(self, sample: _Sample, now: _Values) -> list[str]:
@@ -147,29 +162,8 @@ class Rechecker:
     def _third_parties(self, ids: Sequence[str]) -> list[str]:
         return [each for each in ids if each and self.versions.records[each].third_party]
 
-    def _booked_samples(self, booking: Booking, stored: list[Stored], row: int) -> list[_Sample]:
-        method = booking.methods.get(booking.entrants[row].label, "")
-        metrics = list(booking.metrics.values())
-        found = []
-        for place, (case, rows) in enumerate(zip(booking.view.cases, stored, strict=True)):
-            context = [case.context.process, case.context.task]
-            if not self._third_parties([method, *context, *metrics]):
-                continue
-            for seconds, replication, values in _stored_values(rows, row):
-                sample = _Sample(
-                    seconds=seconds,
-                    payload=partial(booking.payload, place),
-                    entrant=row,
-                    entrants=len(booking.entrants),
-                    replication=replication,
-                    values=values,
-                    method=method,
-                    context=context,
-                    metrics=metrics,
-                    place=(booking, place),
-                )
-                found.append(sample)
-        return _chosen(found)
+    def _is_in_doubt(self, line: Line) -> bool:
+        return bool(self._third_parties([line.method, *line.context, *line.metrics]))
 
     def _samples_elsewhere(
         self, entrant: Entrant, version: str, bookings: Sequence[Booking]
@@ -202,24 +196,51 @@ class Rechecker:
         payload = Payload(f"{name} {entrant.label}", case.seed, parcel, parcels, 0)
         rows = gather_view(folder, record, view, [entrant.label], whole=True)[0]
         samples = []
-        for seconds, replication, values in _stored_values(rows, 0):
-            fit_alone = values._replace(scores=[])  # that scenario's metrics may have changed
+        for replication in _probes(rows, 0):
+            seconds = _seconds_of(rows, 0, replication)
+            # That scenario's metrics may have changed.
+            fit_alone = _values_of(rows, 0, replication)._replace(scores=[])
             samples.append(
-                _Sample(seconds, lambda: payload, 0, 1, replication, fit_alone, version, [], [])
+                _Sample(seconds, lambda: payload, 0, replication, fit_alone, version, [], [])
             )
         return _chosen(samples)
 
 
-def _stored_values(stored: Stored, row: int) -> Iterator[tuple[float, int, _Values]]:
-    """The first evaluations that ran to their end, each with its time and its replication."""
+def _sample(line: Line, replication: int) -> _Sample:
+    return _Sample(
+        seconds=_seconds_of(line.stored, line.row, replication),
+        payload=partial(line.booking.payload, line.place),
+        entrant=line.row,
+        replication=replication,
+        values=_values_of(line.stored, line.row, replication),
+        method=line.method,
+        context=line.context,
+        metrics=line.metrics,
+        place=(line.booking, line.place),
+    )
+
+
+def _probes(stored: Stored, row: int) -> Iterator[int]:
+    """The first replications, which have signatures, if they ran to their end."""
     for replication, status in enumerate(stored.status[row, :PROBES].tolist()):
         place = (row, replication)
         was_given_up = stored.texts[stored.message[place]].startswith(GIVEN_UP)
         is_whole = all(each[place] for each in stored.recorded.values())
         if OK <= status <= ERROR and is_whole and not was_given_up:
-            scores = [each[place] for each in stored.values.values()]
-            values = _Values(status, stored.datasets[place], stored.fits[place], scores)
-            yield float(np.nan_to_num(stored.seconds[place])), replication, values
+            yield replication
+
+
+def _seconds_of(stored: Stored, row: int, replication: int) -> float:
+    return float(np.nan_to_num(stored.seconds[row, replication]))
+
+
+def _values_of(stored: Stored, row: int, replication: int) -> _Values:
+    place = (row, replication)
+    status = int(stored.status[place])
+    scores = [each[place] for each in stored.values.values()]
+    if replication >= PROBES:
+        return _Values(status, np.nan, np.nan, scores)
+    return _Values(status, stored.datasets[place], stored.fits[place], scores)
 
 
 def _chosen(samples: list[_Sample]) -> list[_Sample]:
