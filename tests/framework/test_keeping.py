@@ -144,6 +144,9 @@ def test_one_label_with_two_sets_of_options_has_two_standings(run, study):
     run(study(), methods=mine.using(value=2))
     run(study(name="other.toml", n=[40]), methods=mine.using(value=3))
     assert set(predbench.load("out").standings().method) == {"mine (value = 2)", "mine (value = 3)"}
+    more = "methods = [{{ name = 'schedule', options = {{ c = {} }} }}, 'mle']"
+    run(*(study(name=f"{c}.toml", n=[20 + c], more=more.format(c)) for c in (2, 3)), out="own")
+    assert len(run.results.standings()) == 3
 
 
 @pytest.mark.slow
@@ -184,3 +187,31 @@ def test_a_project_can_be_moved(run, study, write, monkeypatch):
         Path("here").rename(folder)
         monkeypatch.chdir(folder)
         assert run("study.toml", plugins="plugin.py", methods="mine") == work
+
+
+@pytest.mark.slow
+def test_a_moved_folder_keeps_two_scenarios_of_one_name(run, study):
+    files = [study(name="a/study.toml"), study(name="b/study.toml", n=[20, 50])]
+    for file in files:
+        run(file, methods="mle")
+    Path("archive").mkdir()
+    Path("out").rename("archive/out")
+    assert run(files[1], methods="mle", out="archive/out") == 0
+    assert set(predbench.load("archive/out").scenarios) == {"study", "b/study"}
+
+
+@pytest.mark.slow
+def test_an_edited_metric_is_never_pooled_with_its_old_self(run, study):
+    text = """
+        @predbench.hookimpl
+        def predbench_metrics():
+            return [predbench.Metric("size", "selector", lambda fit, data: {} * min(fit.alpha, 9))]
+    """
+    files = [study(["size"]), study(["size"], name="other.toml", n=[40])]
+    run(*files, plugins=plugin(text.format(1)), methods=["bayes", "mle"])
+    for file, superseded in zip(files, (["metric size"], []), strict=True):
+        run(file, plugins=plugin(text.format(-1)), methods=["bayes", "mle"])
+        stored = predbench.load("out")
+        assert stored.scenarios["other"].superseded == superseded
+        assert ("Out of date" in str(stored)) == bool(superseded)
+        assert stored.standings().set_index("method").score["mle"] == 1

@@ -121,3 +121,24 @@ def test_bad_arguments(run, cli, study):
     ):
         assert message in cli("merge", *words, code=2).stderr
     assert not os.path.exists("c")
+
+
+@pytest.mark.slow
+def test_failures_never_displace_values(run, study):
+    """A co-author lacks a file that the method's program needs."""
+    file = method("mine", "float(os.popen('cat w*.txt').read())")
+    run(study(replications=9), plugins=file, methods=["mine", "mle"], out="broken")
+    Path("weight.txt").write_text("2")
+    run(study(replications=5), plugins=file, methods=["mine", "mle"], out="good")
+    for runs in (["good", "broken"], ["broken", "good"]):
+        table = predbench.merge(*runs).table.query("method == 'mine' and metric == 'alpha'")
+        assert table.value.tolist() == [2] * 10
+
+
+@pytest.mark.slow
+def test_a_run_that_is_merged_again_is_not_doubled(run, study):
+    for out, value in (("a", "1"), ("b", "2")):
+        run(study(), plugins=method("mine", value), methods=["mine", "mle"], out=out)
+    predbench.merge("a", "b", out="both")
+    again = predbench.merge("both", "b").scenarios["study"]
+    assert sorted(again.methods) == ["mine (a)", "mine (b)", "mle"]

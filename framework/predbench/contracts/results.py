@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -136,6 +136,7 @@ class ScenarioResult:
     figure: str = ""  # the kind that the report shows first
     text: str = ""  # of its file
     seed: int = 0
+    superseded: Sequence[str] = ()  # metrics and processes that have been edited since its run
 
     @property
     def methods(self) -> list[str]:

@@ -9,10 +9,11 @@ from pathlib import Path
 import numpy as np
 from msgspec.structs import replace
 
-from ..contracts.statuses import MISSING, STATUSES
+from ..contracts.statuses import MISSING, OK, STATUSES
 from ..store import shards
 from ..store.folder import RunFolder
 from ..store.manifest import (
+    MERGED,
     CaseView,
     Context,
     MetricRecord,
@@ -68,7 +69,7 @@ def _moved(version: Version, old: RunFolder, new: RunFolder) -> Version:
             path = new.relative(old.absolute(each.path))
             each = replace(each, path=path, name=path if each.kind == "file" else each.name)
         dependencies[each.title] = each
-    return replace(version, dependencies=dependencies, home="merged")
+    return replace(version, dependencies=dependencies, home=MERGED)
 
 
 class _Joined:
@@ -102,11 +103,12 @@ class _Joined:
         return self.labels.get((part.record.view.task, part.run, label), label)
 
     def _consider(self, part: Part, key: str, label: str) -> None:
-        """Of one method's blocks, the one with the most values is taken."""
+        """Of one method's blocks, the one with the most values is taken. Failures give none."""
 
-        def size(each: Part, own_label: str) -> int:
-            rows = np.sum(each.stored[key].status[each.lines.index(own_label)] != MISSING)
-            return int(rows) * (1 + len(each.cases[key].shown[own_label].metrics))
+        def size(each: Part, own_label: str) -> tuple[int, int]:
+            statuses = each.stored[key].status[each.lines.index(own_label)]
+            columns = 1 + len(each.cases[key].shown[own_label].metrics)
+            return int(np.sum(statuses == OK)) * columns, int(np.sum(statuses != MISSING))
 
         place = (key, self._label(part, label))
         if place not in self.chosen or size(part, label) > size(*self.chosen[place]):

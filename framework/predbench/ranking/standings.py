@@ -89,7 +89,7 @@ def contests(scenarios: Iterable[ScenarioResult], metric: str | None) -> dict[Co
     for scenario in scenarios:
         info = scenario.metric(metric)
         aspect = ACCURACY if info.target is None else CALIBRATION
-        for case in scenario.cases if info.ranks else ():
+        for case in scenario.cases if info.ranks and not scenario.superseded else ():
             found[Contest(scenario.task, case.model, aspect)].append(Round(scenario, case, info))
     return {key: [x for x in own if x.scenario.open] or own for key, own in found.items()}
 

@@ -81,10 +81,18 @@ def _table(title: str, columns: dict[str, list[str]], notes: list[str], left: in
     return Table(title, list(filled), list(zip(*filled.values(), strict=True)), notes, left)
 
 
+def superseded_notes(scenario: ScenarioResult) -> list[str]:
+    return [
+        f"Out of date: the {each} has changed since. It is in no standings until it is run again."
+        for each in scenario.superseded
+    ]
+
+
 def _notes(
     scenario: ScenarioResult, case: CaseResult, metric: MetricInfo, others: Sequence[MetricInfo]
 ) -> list[str]:
     notes = [case.note] if case.note else []
+    notes += superseded_notes(scenario)
     values = []
     for each in (metric, *others):
         reference = reference_entry(scenario, case, each)

@@ -11,6 +11,7 @@ from ..contracts.tables import MARK, Table
 from ..ranking.cases import BoardOf, board, overall_order, reference_entry
 from ..ranking.summaries import Entry
 from . import cells
+from .boards import superseded_notes
 from .choosing import metrics_of
 from .paging import for_pages
 from .records import Record, summary_columns
@@ -88,7 +89,7 @@ def _notes(
         sentences.append(cells.FRAGILE_NOTE)
     if any(case.unfinished for case in scenario.cases):
         sentences.append("The run is unfinished.")
-    return [" ".join(sentences)]
+    return [" ".join([*sentences, *superseded_notes(scenario)])]
 
 
 def wide_records(scenario: ScenarioResult, metrics: Sequence[MetricInfo]) -> list[Record]:

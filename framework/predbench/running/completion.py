@@ -17,6 +17,7 @@ from ..contracts.results import ScenarioResult
 from ..contracts.statuses import MISSING, OK, SKIPPED, TIMEOUT
 from ..registry.discovery import Registry
 from ..store import provenance
+from ..store.editions import editions
 from ..store.folder import RunFolder
 from ..store.gathering import Stored
 from ..store.reading import as_result, gather_view
@@ -117,11 +118,14 @@ class Completion:
 
     def _results(self, stored: list[list[Stored]]) -> dict[str, ScenarioResult]:
         results = {}
+        marks = editions(self.folder.manifest)
         for each, rows in zip(self.bookings, stored, strict=True):
             asked = each.plan.labels
             if asked != each.labels:
                 rows = gather_view(self.folder, each.record, each.view, asked, whole=False)
-            results[each.name] = as_result(each.name, each.record, each.view, asked, rows, {})
+            results[each.name] = as_result(
+                each.name, each.record, each.view, asked, rows, marks[each.name]
+            )
         return results
 
     def _evaluate(self, stored: list[list[Stored]]) -> list[list[Stored]]:

@@ -30,14 +30,17 @@ def place(scenario: Scenario, folder: RunFolder, taken: Collection[str]) -> str:
             return name
     name = scenario.name
     if name in records:
+        longer = f"{BUNDLED if scenario.bundled else scenario.path.resolve().parent.name}/{name}"
+        names = (f"{longer}-{number}" if number > 1 else longer for number in count(1))
+        longer = next(
+            x for x in names if x not in records or _is_moved(records[x], scenario, folder)
+        )
+        if longer in records:
+            return longer
         if _is_moved(records[name], scenario, folder):
             return name
-        name = f"{BUNDLED if scenario.bundled else scenario.path.resolve().parent.name}/{name}"
-        names = (f"{name}-{number}" if number > 1 else name for number in count(1))
-        name = next(each for each in names if each not in records or records[each].origin == origin)
-        if name not in records:
-            log.info("%s is stored as %s, beside the folder's other one", scenario.path, name)
-        return name
+        log.info("%s is stored as %s, beside the folder's other one", scenario.path, longer)
+        return longer
     for old_name, record in records.items():
         if old_name not in taken and _is_renamed(record, scenario, folder):
             log.info("%s takes over the results of %s", name, old_name)
@@ -48,6 +51,8 @@ def place(scenario: Scenario, folder: RunFolder, taken: Collection[str]) -> str:
 
 def _is_moved(record: ScenarioRecord, scenario: Scenario, folder: RunFolder) -> bool:
     """Of one name, but from another place."""
+    if record.origin == origin_of(scenario, folder):
+        return True
     if record.view.text == scenario.text and not any(case.files for case in scenario.cases):
         return True
     if scenario.bundled and not record.origin:

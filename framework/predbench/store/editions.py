@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from ..contracts.axes import case_title
-from .manifest import Manifest, MethodRecord, Version
+from .manifest import MERGED, Manifest, MethodRecord, Version, View
 
 
 def same_code(first: str, second: str, versions: Mapping[str, Version]) -> bool:
@@ -50,3 +50,16 @@ def editions(manifest: Manifest) -> dict[str, dict[str, str]]:
                 words.append("older")
             marks[name][label] = ", ".join(words)
     return marks
+
+
+def superseded(manifest: Manifest, view: View) -> list[str]:
+    """Third parties' metrics and processes behind a view, if a later run had them changed."""
+    ids = [each.version for each in view.metrics] + [each.context.process for each in view.cases]
+    newest = {version.subject: found for found, version in manifest.versions.items()}
+    subjects = []
+    for found in filter(manifest.versions.__contains__, dict.fromkeys(ids)):
+        version = manifest.versions[found]
+        is_own = version.third_party and version.definition and version.home != MERGED
+        if is_own and not same_code(found, newest[version.subject], manifest.versions):
+            subjects.append(version.subject.removeprefix(f"{view.task} "))
+    return subjects

@@ -14,6 +14,7 @@ from msgspec import Struct, field
 
 FORMAT = 2
 BUNDLED = "bundled"
+MERGED = "merged"  # the home of a version that came from another folder
 
 
 def new_id() -> str:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
 from ..contracts.axes import axis_text
 from ..contracts.results import CaseResult, MethodInfo, MetricInfo, Outcomes, ScenarioResult
 from ..contracts.statuses import ERROR, MISSING, OK, SECONDS
-from .editions import editions
+from .editions import editions, superseded
 from .folder import RunFolder
 from .gathering import Line, Stored, Wanted, gather
 from .manifest import CaseView, MetricRecord, ScenarioRecord, Shown, View
@@ -31,7 +32,8 @@ def read_shown(
     shown = {label for case in view.cases for label in case.shown}
     labels = [label for label in record.methods if label in shown]
     stored = gather_view(folder, record, view, labels, whole=True)
-    return as_result(name, record, view, labels, stored, marks or {})
+    result = as_result(name, record, view, labels, stored, marks or {})
+    return replace(result, superseded=superseded(folder.manifest, view))
 
 
 def gather_view(
