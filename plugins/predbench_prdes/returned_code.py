@@ -15,6 +15,10 @@ POOLING_TOLERANCE = 1e-6
 SPOTS = (0.02, 0.57, 0.99)
 
 
+class _Declined(Skip, MethodError):
+    """It is the method that declines, though a metric was running its code."""
+
+
 def evaluated(
     what: str, function: Callable[..., ArrayLike], *arguments: ndarray | float
 ) -> ndarray:
@@ -29,8 +33,10 @@ def evaluated(
     try:
         with np.errstate(all="ignore"):
             given = function(*copies)
-    except (Invalid, Skip, MethodError):
+    except (Invalid, MethodError):
         raise
+    except Skip as reason:
+        raise _Declined(*reason.args) from None
     except Exception as error:
         raise MethodError(f"{type(error).__name__}: {error}".removesuffix(": ")) from error
     shape = np.broadcast(*arguments).shape

@@ -32,7 +32,7 @@ class Posterior:
     @property
     def mean(self) -> ndarray:
         """Of the coefficients."""
-        return self.scaling.reported(self.scaled.mean)
+        return self.scaling.reported(self.scaled.mean.copy())  # a metric may work on it in place
 
     @property
     def covariance(self) -> ndarray:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from functools import cache
+from typing import Any
 
 import numpy as np
 from numpy import ndarray
@@ -81,7 +82,7 @@ class Sample(Regression):
             raise InputError("this process gives no true coefficients")
         if callable(self._beta):
             self._beta = self._beta()
-        return np.asarray(self._beta)
+        return np.array(self._beta)  # a copy, since a metric may work on it in place
 
     @property
     def benchmark(self) -> ndarray:
@@ -94,7 +95,7 @@ class Sample(Regression):
         if self._test is None:
             raise InputError("this process gives no test set")
         if callable(self._test):
-            self._test = self._test()
+            self._test = TestSet(*map(_unwritable, self._test()))
         return self._test
 
     def place(self, name: str) -> int:
@@ -134,6 +135,14 @@ class Sample(Regression):
             fits = self.fits.mean_field() if mean_field else self.fits
             self._test_losses[mean_field] = fits.tested_on(self.scaling.test_set(self.test))
         return self._test_losses[mean_field]
+
+
+def _unwritable(value: Any) -> Any:
+    """Every metric of every method reads it."""
+    if isinstance(value, ndarray):
+        value = value.view()
+        value.flags.writeable = False
+    return value
 
 
 @cache

@@ -186,17 +186,20 @@ def test_a_kill_from_outside_and_a_full_disk_are_not_the_methods_fault(study):
 
 
 @pytest.mark.slow
-def test_a_metric_that_raises_costs_only_its_own_values(cli, study):
-    file = plugin("""
+@pytest.mark.parametrize("error", ["ZeroDivisionError", "predbench.Skip", "SystemExit"])
+def test_a_metric_that_raises_costs_only_its_own_values(cli, study, error):
+    file = plugin(f"""
         def picky(fit, data):
-            return 1 / int(data.y[0] > 0)
+            if data.y[0] < 0:
+                raise {error}("too low")
+            return 1
 
         @predbench.hookimpl
         def predbench_metrics():
             return [predbench.Metric("picky", "selector", picky)]
     """)
     words = ["run", study(["kl_risk", "picky"]), "--plugin", file, *only(*SOUND), "--no-report"]
-    (line,) = [x for x in cli(*words, code=1).stderr.splitlines() if "ZeroDivisionError" in x]
+    (line,) = [x for x in cli(*words, code=1).stderr.splitlines() if "too low" in x]
     assert line.split()[:3] == ["study", "metric", "picky"]
     results = predbench.load("results")
     expected = predbench.run(study(["kl_risk"]), methods=SOUND)
@@ -286,3 +289,30 @@ def test_a_failing_program_is_quoted(study, call):
     messages = set(predbench.run(study(), plugins=file, methods="mine", jobs=1).table.message)
     assert len(messages) == 2
     assert sum("object 42 not found" in each for each in messages) == 1
+
+
+@pytest.mark.slow
+def test_a_metric_that_works_in_place_spoils_no_other(study):
+    file = plugin("""
+        def careless(fit, data):
+            mean, truth = fit.mean, data.beta
+            mean -= 1
+            truth += 1
+            data.test.mean[:] = 0
+
+        @predbench.hookimpl
+        def predbench_metrics():
+            return [predbench.Metric("careless", "selector", careless)]
+    """)
+    results = predbench.run(study(["careless", "mse", "kl_risk"]), plugins=file, methods=SOUND)
+    expected = predbench.run(study(["mse", "kl_risk"]), methods=SOUND)
+    assert values(expected).items() < values(results).items()
+
+
+@pytest.mark.slow
+def test_the_report_has_no_path_from_a_failure(run, study):
+    file = plugin("@selector('mine')\ndef mine(X, y): open(os.path.abspath('nope.txt'))")
+    run(study(replications=2), plugins=file, methods="mine", report=True)
+    page = Path("out/report.html").read_text("utf-8")
+    assert "nope.txt" in page
+    assert str(Path.cwd()) not in page

@@ -18,7 +18,7 @@ def axis_text(value: object) -> str:
         return f"{value.get('kind', '')}({rest})"
     if isinstance(value, float) and abs(value) >= LARGEST_WHOLE:
         return repr(value)
-    return json.dumps(normalised(value))
+    return json.dumps(normalised(value), default=str)
 
 
 def case_title(axes: Mapping[str, object]) -> str:

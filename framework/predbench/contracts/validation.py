@@ -107,6 +107,13 @@ def _has_boolean(value: object) -> bool:
     return isinstance(value, bool)
 
 
+def _shown(value: object) -> str:
+    try:
+        return repr(value)[:80]
+    except ValueError:  # Python refuses to write thousands of digits
+        return "a huge number"
+
+
 def _value(function: Callable[..., Any], key: str, value: Any, place: str) -> Any:
     from pydantic import ValidationError
 
@@ -122,7 +129,7 @@ def _value(function: Callable[..., Any], key: str, value: Any, place: str) -> An
         for bound in first.get("ctx", {}).values():
             if isinstance(bound, float) and "e" in repr(bound):  # pydantic writes out every zero
                 text = f"{text.rpartition(' ')[0]} {bound:g}"
-        raise InputError(f"{place}: {text}, got {repr(first['input'])[:80]}") from None
+        raise InputError(f"{place}: {text}, got {_shown(first['input'])}") from None
     if _has_boolean(value) and not _has_boolean(result):  # pydantic reads `true` as 1
-        raise InputError(f"{place}: should be a number, got {repr(value)[:80]}")
+        raise InputError(f"{place}: should be a number, got {_shown(value)}")
     return result

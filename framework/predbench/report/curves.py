@@ -6,7 +6,8 @@ import io
 import math
 import re
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -40,6 +41,10 @@ LOG_RATIO = 15  # an axis whose values span more than this is logarithmic
 # With the markers, these tell the lines apart in grey.
 DASHES = ("-", (0, (4, 1.5)), (0, (1, 1.2)), (0, (5, 1.2, 1, 1.2)), (0, (2.5, 2.5)))
 
+MOST_COLUMNS = 3
+TICK_ROOM = 0.2  # inches of a column that a title cannot use
+ENDINGS = ("pdf", "svg", "eps", "ps", "png", "jpg", "jpeg", "tif", "tiff", "webp")
+
 
 class Point(NamedTuple):
     x: Any  # None: the line is level, as its method lacks the option that is swept
@@ -65,7 +70,7 @@ class PrintFigure(Figure):
 
 
 def save(figure: Figure, path: Path) -> None:
-    if path.suffix.lower()[1:] not in figure.canvas.get_supported_filetypes():
+    if path.suffix.lower()[1:] not in ENDINGS:
         raise InputError(f"{path}: give the name an ending such as .pdf, .svg or .png")
     try:
         figure.savefig(path)
@@ -181,7 +186,8 @@ def _draw(panels: dict[str, Panel], x: str, metric: MetricInfo, reference: str |
     looks = _looks(names, reference)
     points = [point for panel in panels.values() for line in panel.values() for point in line]
     axis = _Axis([each.x for each in points if each.x is not None])
-    columns = 1 if len(panels) in (1, 3) else 2
+    columns = _columns(list(panels))
+    is_log = any(_is_wide(x, metric) for x in panels.values()) and min(_values(points)) > 0
     rows = math.ceil(len(panels) / columns)
     gapped = {
         x for panel in panels.values() for x in panel if any(math.isnan(p.value) for p in panel[x])
@@ -200,10 +206,9 @@ def _draw(panels: dict[str, Panel], x: str, metric: MetricInfo, reference: str |
             _draw_line(axes, line, axis, looks.get(name, {}))
         if metric.target is not None:
             axes.axhline(metric.target, **Style.guide(1))
-        _scale(axes, panel, metric)
+        _scale(axes, panel, is_log)
         axis.label(axes)
-        is_long = len(title) > CHARACTERS_AN_INCH * WIDTH / columns
-        axes.set_title(re.sub(r", (?=[\w.]+ = )", "\n", title) if is_long else title)
+        axes.set_title(_wrapped(title, WIDTH / columns))
         axes.set_xlabel(x if place >= len(panels) - columns else "")
     for unused in grid[len(panels) :]:
         unused.remove()
@@ -236,9 +241,37 @@ def _draw_line(axes: Axes, line: list[Point], axis: _Axis, look: dict[str, Any])
         axes.plot(places, value, **look)
 
 
-def _scale(axes: Axes, panel: Panel, metric: MetricInfo) -> None:
-    values = [each.value for line in panel.values() for each in line if math.isfinite(each.value)]
-    if values and metric.target is None and 0 < LOG_RATIO * min(values) < max(values):
+def _columns(titles: list[str]) -> int:
+    """Where two axes are left, each line of panels has one value of the first, if they fit."""
+    lines = {title.rpartition(", ")[0] for title in titles}
+    if len(lines) > 1 and len(titles) == MOST_COLUMNS * len(lines):
+        return MOST_COLUMNS
+    return 1 if len(titles) in (1, 3) else 2
+
+
+def _wrapped(title: str, inches: float) -> str:
+    """A line for each axis, and then a line for its value, as far as is needed."""
+    room = CHARACTERS_AN_INCH * (inches - TICK_ROOM)
+    if len(title) <= room:
+        return title
+    lines = re.split(r", (?=[\w.]+ = )", title)
+    if max(map(len, lines)) > room:  # the key's last part says enough
+        lines = [re.sub(r"^[\w.]+\.(?=\w+ = )", "", line) for line in lines]
+    return "\n".join(textwrap.fill(line, int(room), break_long_words=False) for line in lines)
+
+
+def _values(points: Iterable[Point]) -> list[float]:
+    return [each.value for each in points if math.isfinite(each.value)]
+
+
+def _is_wide(panel: Panel, metric: MetricInfo) -> bool:
+    values = _values(chain(*panel.values()))
+    return bool(values) and metric.target is None and 0 < LOG_RATIO * min(values) < max(values)
+
+
+def _scale(axes: Axes, panel: Panel, is_log: bool) -> None:
+    """All the panels of a figure have one kind of axis."""
+    if is_log and (values := _values(chain(*panel.values()))):
         axes.set_ylim(min(values) / 1.5, max(values) * 1.5)  # a band may reach below 0
         Style.log(axes, "y")
     else:

@@ -1,5 +1,6 @@
 """What failed in a run, and how to see it happen again."""
 
+import re
 import shlex
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -8,6 +9,8 @@ from pathlib import Path
 from ..contracts.results import CaseResult, Failure, ScenarioResult
 from ..contracts.statuses import GIVEN_UP
 from ..contracts.tables import Table
+
+FOLDERS = re.compile(r"""(?<![\w.:/<])/(?:[^/\s'"]+/)+""")  # of an absolute path
 
 
 def all_failures(
@@ -24,7 +27,10 @@ def is_a_failure(failure: Failure) -> bool:
 
 
 def failure_table(scenarios: Iterable[ScenarioResult], folder: Path | None) -> Table | None:
-    """A line for each scenario, culprit and status, and a command for each culprit."""
+    """A line for each scenario, culprit and status, and a command for each culprit.
+
+    Without a `folder` it is fit to publish: it has no commands, and no path has its folders.
+    """
     counts: Counter[tuple[str, str, str]] = Counter()
     messages: dict[tuple[str, str, str], str] = {}
     commands: dict[str, str] = {}
@@ -32,7 +38,7 @@ def failure_table(scenarios: Iterable[ScenarioResult], folder: Path | None) -> T
         culprit = f"metric {failure.metric}" if failure.metric else failure.method
         key = (scenario.name, culprit, failure.status)
         counts[key] += failure.times
-        messages.setdefault(key, failure.message)
+        messages.setdefault(key, failure.message if folder else FOLDERS.sub("…/", failure.message))
         if folder and failure.status != "skipped":
             words = ["predbench", "replay", as_argument(folder), "--scenario", scenario.name]
             words += ["--case", str(case.number), "--method", failure.method]

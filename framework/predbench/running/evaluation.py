@@ -111,7 +111,7 @@ class Evaluator:
         try:
             scores = _numbers([metric.score(fit, data) for metric in self.metrics])
             remark = ""
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             scores, remark = self._singly(lambda metric: metric.score(fit, data), error)
         if replication >= PROBES:
             return Row(entrant, replication, OK, remark, seconds, scores)
@@ -124,12 +124,12 @@ class Evaluator:
         try:
             scores = _numbers(reference(self.metrics))
             remark = ""
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             scores, remark = self._singly(lambda metric: reference([metric])[0], error)
         return Row(entrant, replication, OK, remark, scores=scores)
 
     def _singly(
-        self, score: Callable[[Metric], Any], first_error: Exception
+        self, score: Callable[[Metric], Any], first_error: BaseException
     ) -> tuple[list[float | Bounded], str]:
         """After an error: each metric by itself, and as JSON the errors of those that raise."""
         if not self.forgiving or not _is_metrics_fault(first_error):
@@ -139,7 +139,7 @@ class Evaluator:
         for metric in self.metrics:
             try:
                 scores += _numbers([score(metric)])
-            except Exception as error:
+            except (Exception, SystemExit) as error:
                 if not _is_metrics_fault(error):
                     raise
                 scores.append(math.nan)
@@ -231,10 +231,11 @@ def _caught(evaluate: Callable[..., Row], entrant: int, replication: int, *rest:
         return Row(entrant, replication, status_of(error), one_line(error) + last_complaint())
 
 
-def _is_metrics_fault(error: Exception) -> bool:
+def _is_metrics_fault(error: BaseException) -> bool:
+    """Code that a method returned may run inside a metric, and has errors of its own."""
     if isinstance(error, OSError):
         return error.errno not in DISK_FULL
-    return not isinstance(error, Invalid | Skip | MethodError)
+    return not isinstance(error, Invalid | MethodError)
 
 
 def _numbers(scores: Sequence[Any]) -> list[float | Bounded]:

@@ -40,4 +40,6 @@ class Vector:
     def _rescaled(self, values: ArrayLike | None, shape: tuple[int, ...]) -> ndarray | None:
         if values is None:
             return None
-        return np.broadcast_to(values, shape).ravel() / self.unit
+        rescaled = np.broadcast_to(values, shape).ravel() / self.unit
+        rescaled.flags.writeable = False  # every metric of every method reads it
+        return rescaled

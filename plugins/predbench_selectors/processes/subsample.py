@@ -164,4 +164,4 @@ class _Subsample(Sample):
 
     @property
     def benchmark(self) -> ndarray:
-        return self._source.full_fit
+        return self._source.full_fit.copy()
