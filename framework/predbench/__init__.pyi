@@ -43,3 +43,4 @@ from .files.sheet import Sheet as Sheet
 from .registry.discovery import Registry as Registry
 from .registry.discovery import find_method as find_method
 from .registry.discovery import find_model as find_model
+from .registry.discovery import model_keys as model_keys

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-import math
 import sys
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, TypeGuard
@@ -16,6 +15,7 @@ from predbench import InputError
 
 from . import calling
 from .columns import AsGiven
+from .interval_prior import prior_factor
 from .models.fits import Rows
 from .models.working import WorkingModel
 from .regression import Regression
@@ -28,10 +28,6 @@ if TYPE_CHECKING:
     from .data.design import Design
 
 LARGEST = 1e50  # so that sums of squares of products stay finite
-# A prior leaves intervals their coverage if it has at most this weight beside the data, and moves
-# the estimates by at most this many sds.
-MOST_PRIOR_WEIGHT = 0.1
-MOST_SHIFT = 0.25
 SEPARATED = (
     "The data is separated: the loss falls for ever as some coefficients grow, so only the prior"
     " bounds those. There is no posterior at alpha = inf, and alpha is capped at {:g}."
@@ -77,24 +73,15 @@ class Problem(Regression):
         return method.apply_one(calling.arguments(method, self.fits), rng)
 
     def unbiased_at(self, alpha: float) -> Problem:
-        """The same with a wider prior, if one that is scaled to the data would spoil coverage.
-
-        It does where columns are so collinear that their effects can exceed the response's sd.
-        """
-        if isinstance(self.scaling.columns, AsGiven) or not 0 < alpha < math.inf:
+        """The same with another prior, if one that is scaled to the data would spoil coverage."""
+        if isinstance(self.scaling.columns, AsGiven):
             return self
-        if not self.fits.has_minimiser or not self.fits.spectrum.rank:
+        factor = prior_factor(self.fits, alpha)
+        if factor == 1:
             return self
-        information = self.fits.information()
-        sds = 1 / np.sqrt(alpha * information.d)  # without a prior, along the Hessian's axes
-        shift_in_sds = float(np.linalg.norm(sds * (self.fits.minimiser @ information.V)))
-        excess = max(sds.max(initial=0) ** 2 / MOST_PRIOR_WEIGHT, shift_in_sds / MOST_SHIFT)
-        if excess <= 1:
-            return self
-        factor = math.sqrt(excess)
-        wider = copy.copy(self)
-        wider._hold(self.fits.rows._replace(X=factor * self.fits.X), self.scaling.widened(factor))
-        return wider
+        other = copy.copy(self)
+        other._hold(self.fits.rows._replace(X=factor * self.fits.X), self.scaling.widened(factor))
+        return other
 
     def notes(self) -> list[str]:
         """Sentences on what the data cannot tell."""
@@ -155,10 +142,19 @@ def read_data(X: object, y: object, formula: str | None, intercept: bool) -> Des
         from .data.frames import frame_design
 
         return frame_design(X, y, formula, intercept)  # type: ignore[arg-type]
+    if _is_labels(y):
+        from .data.frames import coded_response
+
+        y = coded_response(y)  # type: ignore[arg-type]
     rows = Rows(_array(X, "X", 2), _array(y, "y", 1))
     if len(rows.X) != len(rows.y):
         raise InputError(f"X has {len(rows.X)} rows and y has {len(rows.y)}")
     return rows
+
+
+def _is_labels(y: object) -> bool:
+    is_flat = isinstance(y, list | tuple) or getattr(y, "ndim", 0) == 1
+    return is_flat and isinstance(next(iter(y), None), str)  # type: ignore[call-overload]
 
 
 def is_frame(value: object) -> TypeGuard[pd.DataFrame]:

@@ -68,6 +68,7 @@ def answer(request: Request) -> tuple[str, bool]:
     assert problem.design is not None
     if "gaussian" in model.groups and (hint := model_hint(problem.design.y, "--model {}")):
         notes.append(hint)
+    notes += filter(None, (each.note_on_means() for each in selections.values()))
     found = {each.method: each for each in selections.values()}
     output = select_output.Output(
         request.file, request.formula, problem, found, request.level, notes

@@ -23,8 +23,8 @@ ENDS = {
 }
 REASONS = {
     FOR_INTERVALS: (
-        "Every interval is then at least as wide as a robust confidence interval, so it covers"
-        " even if the model is wrong."
+        "It makes the intervals about as wide as robust confidence intervals, or wider, so that"
+        " they cover even if the model is wrong."
     ),
     "bcv": "It best predicts the law of each row from the others. Do not use its intervals.",
     "loocv": "It has the least loss on each row when that is left out. Do not use its intervals.",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 from functools import cache
 from typing import TYPE_CHECKING, Literal, overload
 
@@ -23,6 +24,11 @@ if TYPE_CHECKING:
     from scipy.stats.distributions import rv_frozen
 
 FOR_INTERVALS = "sandwich"
+MOST_INFLATION = 1.2  # of the predictive means of counts, beyond which users are told
+INFLATED = (
+    "With {}, the predictive law of the counts has a long tail, and its mean is well above theirs."
+    " To predict means, use loocv."
+)
 
 
 class Selection(Posterior):
@@ -62,6 +68,14 @@ class Selection(Posterior):
         """Of the coefficients. An intercept that was added comes first."""
         return self._problem.names
 
+    def note_on_means(self) -> str:
+        """A sentence, if α serves the predictive law of counts at the cost of its mean."""
+        if self.scaling.model.name != "poisson" or self.method != "bcv":
+            return ""
+        X, y, offset = self._problem.fits.rows
+        means, _ = self.scaled.predict(X, offset).response_moments()
+        return INFLATED.format(self.method) if means.mean() > MOST_INFLATION * y.mean() else ""
+
     def table(self, level: float = 0.95) -> pd.DataFrame:
         """Each coefficient's posterior mean and sd, and the ends of its credible interval.
 
@@ -81,7 +95,7 @@ class Selection(Posterior):
     def predict(self, X: object, return_std: bool) -> ndarray | tuple[ndarray, ndarray]: ...
 
     def predict(self, X: object, return_std: bool = False) -> ndarray | tuple[ndarray, ndarray]:
-        """The predictive mean of each new response or, if the model gives y no law, of x'β.
+        """The predictive mean of each new response. For `quantile` and other losses, of x'β.
 
         Args:
             X: New rows, in the form that the data had.
@@ -137,10 +151,14 @@ def select(
             prior is scaled to the data, and has an intercept.
         seed: For selectors that use random numbers.
         shuffle: For selectors that depend on the order of the rows. By default they shuffle.
-        **options: The selector's own.
+        **options: The model's keys, such as the `level` of `quantile`; and the selector's options.
     """
+    model, options = _share_out(model, options)
     found = _method(method, shuffle, options)
-    return Selection(_problem(X, y, model, formula, noise_variance, prior_variance), found, seed)
+    chosen = Selection(_problem(X, y, model, formula, noise_variance, prior_variance), found, seed)
+    if note := chosen.note_on_means():
+        _say_once(note)
+    return chosen
 
 
 def criterion(
@@ -164,6 +182,7 @@ def criterion(
             `prior_variance`, `seed`, `shuffle` and the selector's options.
         alphas: Where to evaluate it, each in [0, ∞]. The result has the same shape.
     """
+    model, options = _share_out(model, options)
     found = _method(method, shuffle, options)
     points = np.asarray(alphas, float)
     if not (points >= 0).all():
@@ -173,6 +192,18 @@ def criterion(
     if loss is None:
         raise InputError(f"'{found.label}' gives alpha directly, and minimises no loss")
     return loss(points.ravel()).reshape(points.shape)[()]
+
+
+def _share_out(
+    model: ModelChoice, options: dict[str, object]
+) -> tuple[ModelChoice, dict[str, object]]:
+    """As on the command line, a key goes to the model, unless that lacks it or has its value."""
+    if model is None or not options:
+        return model, options
+    table = dict(model) if isinstance(model, Mapping) else {"kind": model}
+    keys = predbench.model_keys("selector", table.get("kind", ""))
+    own = {key: value for key, value in options.items() if key in keys and key not in table}
+    return table | own, {key: value for key, value in options.items() if key not in own}
 
 
 def _problem(

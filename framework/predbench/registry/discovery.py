@@ -241,3 +241,18 @@ def find_model(task: str, model: object) -> Any:
     """
     with located("model"):
         return _installed().build_model(task, model)[0]
+
+
+def model_keys(task: str, model: object) -> list[str]:
+    """The names of a model's keys.
+
+    Args:
+        task: The name of the task that it belongs to.
+        model: A name, or a `Model`.
+    """
+    from ..contracts.task import Model
+    from ..contracts.validation import keywords
+
+    with located("model"):
+        found = model if isinstance(model, Model) else _installed().models(task)[str(model)]
+    return [each.name for each in keywords(found.build)]

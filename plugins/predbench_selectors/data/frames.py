@@ -43,6 +43,14 @@ def frame_design(X: object, y: ArrayLike | None, formula: str | None, intercept:
     return design
 
 
+def coded_response(y: ArrayLike) -> ArrayLike:
+    """Labels of two levels as 0 and 1, just as a formula codes them. Anything else as it is."""
+    labels = pd.Series(y)
+    if labels.isna().any() or labels.nunique() != 2:
+        return y
+    return frame_design(pd.DataFrame({"y": labels.array}), None, "y ~ 1", intercept=True).y
+
+
 def _response_for(frame: pd.DataFrame, y: ArrayLike | None) -> ArrayLike:
     """The values of `y` in their order, with their type and without their index."""
     if isinstance(y, pd.DataFrame) and y.shape[1] == 1:

@@ -7,7 +7,10 @@ degrees of freedom, or n − p if that is less. So, with the normal and Student 
 
     α = minⱼ (z / t(νⱼ))² Vⱼ/Σⱼ.
 
-Under a likelihood, α is at most (z / t(n − p))², so that no interval is narrower than the usual.
+Under a likelihood, α is at most (z / t(n − p))², as the classical t interval has it.
+
+Counts have their largest residuals where the leverage is. For them, 1 − hᵢ gets the power of HC4,
+which is hᵢ over the mean leverage, held between 2 and 4.
 """
 
 from typing import Annotated
@@ -20,6 +23,7 @@ from ..models.fits import Fits
 from ..quantiles import squared_radius, student_squared_radius
 
 FULL_LEVERAGE = 1 - 1e-9  # such a row has no residual, and counts with the model's own variance
+HC4_POWERS = (2, 4)
 
 
 @selector("sandwich", for_intervals=True)
@@ -40,7 +44,8 @@ def sandwich(fits: Fits, level: Annotated[float, Gt(0), Lt(1)] = 0.95) -> float:
     influence = (root @ information.whitened) ** 2
     h = information.leverages
     has_residual = h < FULL_LEVERAGE
-    w = influence * (has_residual * information.slopes**2 / (1 - h * has_residual))
+    power = np.clip(h / h.mean(), *HC4_POWERS) if fits.has_skewed_scores else 1
+    w = influence * (has_residual * information.slopes**2 / (1 - h * has_residual) ** power)
     robust = w.sum(axis=1) + influence @ (~has_residual * information.curvatures)
     with np.errstate(divide="ignore", invalid="ignore"):
         degrees = np.fmin(2 / np.sum((w / robust[:, None]) ** 2, axis=1), freedom)

@@ -102,6 +102,13 @@ class Responses(NamedTuple):
     variance: ndarray | float
 
 
+class Estimate(NamedTuple):
+    """Coefficients, with the Hessian of the total loss there."""
+
+    coefficients: ndarray
+    hessian: ndarray
+
+
 class Fits(ABC):
     """A model with a dataset, scaled so that the prior is N(0, I).
 
@@ -115,9 +122,11 @@ class Fits(ABC):
         offset: A known part of each linear predictor, or None.
         n: The number of rows.
         is_likelihood: Whether exp(−loss) is a law that the data is meant to follow.
+        has_skewed_scores: Whether a few large responses can hold most of the scores' variance.
     """
 
     is_likelihood = True
+    has_skewed_scores = False
 
     def __init__(self, rows: Rows, reported: Callable[[], ndarray] | None = None) -> None:
         self.rows = rows
@@ -261,6 +270,10 @@ class Fits(ABC):
             level: Between 0 and 1.
         """
         return squared_radius(level, self.spectrum.rank)
+
+    def debiased(self) -> Estimate | None:
+        """An estimate without the minimiser's bias, if that bias is large enough to matter."""
+        return None
 
     def information(self) -> Information:
         """The Hessian of the loss and the rows' scores, at the minimiser."""

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
-from scipy import special, stats
+from scipy import optimize, special, stats
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import predbench
@@ -20,6 +20,7 @@ from predbench_selectors import (
     TemperedClassifier,
     counterexample,
     metrics,
+    model,
     select,
     selection,
 )
@@ -63,6 +64,18 @@ def overdispersed_rows(rng, n):
     return X, rng.geometric(1 / (1 + np.exp(0.65 + X @ [0.5, -0.25])), n) - 1, [0.5, -0.25]
 
 
+def many_binary_rows(rng, n):
+    """With a flat prior, the posterior mean of this slope is far too large."""
+    beta = np.append(2.0, np.zeros(9))
+    X = rng.standard_normal((n, 10))
+    return X, 1.0 * (rng.random(n) < special.expit(X @ beta)), beta
+
+
+def wild_counts(rng, n):
+    X = rng.standard_normal((n, 2))
+    return X, rng.negative_binomial(0.5, 0.5 / (0.5 + np.exp(1 + X[:, 0]))), [1, 0]
+
+
 def skewed_rows(rng, n):
     X = rng.uniform(0, 2, (n, 1))
     return X, X[:, 0] + (1 + X[:, 0]) * rng.standard_normal(n), [1 + stats.norm.ppf(0.9)]
@@ -73,7 +86,9 @@ def skewed_rows(rng, n):
     ("rows", "model"),
     [
         (binary_rows, "logistic"),
+        (many_binary_rows, "logistic"),
         (overdispersed_rows, "poisson"),
+        (wild_counts, "poisson"),
         (skewed_rows, {"kind": "quantile", "level": 0.9}),
     ],
 )
@@ -357,3 +372,68 @@ def test_the_poisson_gamma_example(gamma, distances, gaps):
     found = [counterexample.total_variation(n, gamma) for n in sizes]
     np.testing.assert_allclose(found, distances, atol=5e-5)
     np.testing.assert_allclose([counterexample.mean_gap(n, gamma) for n in sizes], gaps, atol=5e-4)
+
+
+def test_firths_estimate_minimises_the_penalised_loss():
+    X, y, _ = binary_rows(np.random.default_rng(1), 25)
+
+    def penalised(beta):
+        chance = special.expit(X @ beta)
+        hessian = X.T * chance * (1 - chance) @ X
+        return np.logaddexp(0, (1 - 2 * y) * (X @ beta)).sum() - np.linalg.slogdet(hessian)[1] / 2
+
+    fits = Sample(X, y).under(predbench.find_model("selector", "logistic")).fits
+    expected = optimize.minimize(penalised, np.zeros(2)).x
+    np.testing.assert_allclose(fits.debiased().coefficients, expected, atol=1e-3)
+    assert np.abs(fits.minimiser - expected).max() > 0.05
+
+
+def test_a_keyword_reaches_the_model_before_the_selector():
+    table = {"kind": "quantile", "level": 0.9}
+    expected = select(FRAME, formula="cost ~ x", model=table)
+    assert select(FRAME, formula="cost ~ x", model="quantile", level=0.9).model == expected.model
+    narrower = select(FRAME, formula="cost ~ x", model=table, level=0.5)
+    assert "0.9 quantile" in narrower.model
+    assert narrower.alpha > expected.alpha
+
+
+def test_labels_beside_an_array():
+    expected = select(FRAME, formula="ill ~ x", model="logistic").mean
+    for labels in (FRAME.ill, FRAME.ill.tolist(), FRAME.ill.to_numpy(str)):
+        assert select(FRAME.x.to_numpy(), labels, model="logistic").mean == pytest.approx(expected)
+
+
+def test_a_users_likelihood_never_passes_eta_off_as_a_prediction():
+    own = model("own", response="binary", likelihood=True)(
+        lambda eta, y: np.logaddexp(0, (1 - 2 * y) * eta)
+    )
+    X, y, _ = binary_rows(np.random.default_rng(0), 60)
+    fitted = [select(X, y, "bayes", model=each, prior_variance=1) for each in (own, "logistic")]
+    np.testing.assert_allclose(fitted[0].predict(X), fitted[1].predict(X), rtol=1e-4)
+    waiting = model("waiting", response="positive", likelihood=True)(
+        lambda eta, y: eta + y * np.exp(-eta)
+    )
+    with pytest.raises(predbench.InputError, match="linear predictor"):
+        select(X, 1 + y, model=waiting).predict(X)
+
+
+@pytest.mark.parametrize("scale", [0.01, 1, 100])
+def test_a_loss_that_is_not_convex_is_refused(scale):
+    cauchy = model("cauchy")(lambda eta, y: np.log1p((y - eta) ** 2))
+    with pytest.raises(predbench.InputError, match="must be convex"):
+        select(FRAME.x.to_numpy(), scale * FRAME.cost.to_numpy(), model=cauchy)
+
+
+def test_a_flat_stretch_of_minimisers():
+    huber = model("huber")(lambda eta, y: special.huber(1.345, y - eta))
+    rng = np.random.default_rng(6)
+    X = rng.standard_normal((200, 2))
+    y = 100 * (X[:, 0] + rng.standard_normal(200))
+    low, high = select(X, y, model=huber).interval()[1]
+    assert low < 100 < high
+
+
+def test_users_are_told_when_bcv_inflates_the_means_of_counts():
+    X, y, _ = wild_counts(np.random.default_rng(0), 300)
+    assert "loocv" in select(X, 10 * y, "bcv", model="poisson").note_on_means()
+    assert select(X, 10 * y, "loocv", model="poisson").predict(X).mean() < 12 * y.mean()

@@ -27,9 +27,11 @@ class ConvexLoss(ABC):
     Attributes:
         is_smooth: True if it has exact `derivatives`, False if its slope jumps, and None if that is
             to be found out from the data.
+        response: What y may be.
     """
 
     is_smooth: bool | None = None
+    response: str = "real"
 
     @abstractmethod
     def varying(self, eta: ndarray, y: ndarray) -> ndarray:

@@ -20,6 +20,7 @@ from .propagation import Problem
 Derivatives = Callable[[ndarray, float], tuple[ndarray, ndarray]]  # of η, and a width for secants
 
 MOST_STEPS = 500
+CREEPING = 50  # steps, after which tiny ones only drift along a flat stretch of minimisers
 OVERSHOOT = 0.1  # a step is halved while the loss rises at its end by this share of its first fall
 LONGEST_MOVE = 100.0  # of η, relatively; far beyond it, secants would be lost in rounding
 SETTLED = 1e-7  # a step in η, relative to its size, after which the next would be rounding
@@ -154,7 +155,9 @@ def newton(
     X = design.X
     eta = X.dot(beta)
     slopes, curvatures = derivatives(eta, width)
-    for _ in range(MOST_STEPS):
+    for taken in range(MOST_STEPS):
+        if taken == CREEPING:
+            enough = max(enough, COARSE * width)
         gradient = slopes.dot(X) + penalty * beta
         hessian = design.cross_products(curvatures[None])[0]
         hessian += np.diag(penalty + ROUNDING * hessian.diagonal())

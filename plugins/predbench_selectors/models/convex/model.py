@@ -35,9 +35,12 @@ class ConvexModel(ConvexLoss, WorkingModel):
         try:
             V, coordinates = least_loss(self, Rows(np.ones((len(y), 1)), y, offset))
         except NoMinimiser:
+            cause = f"every response is {y[0]:g} or like it"
+            if offset is not None and np.ptp(y):
+                cause = f"the offset reaches {np.abs(offset).max():.4g} (should it be a log?)"
             raise predbench.InputError(
-                f"every response is {y[0]:g} or like it, so the model '{self.name}' has no best"
-                " intercept to scale a prior to; give one (prior_variance, or --prior-variance)"
+                f"{cause}, so the model '{self.name}' has no best intercept to scale a prior to;"
+                " give one (prior_variance, or --prior-variance)"
             ) from None
         return (V @ coordinates).item()
 

@@ -6,6 +6,7 @@ import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import update_wrapper
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy import ndarray
@@ -13,8 +14,17 @@ from numpy.typing import ArrayLike
 
 import predbench
 
+from ..scores import Prediction
 from ..working import RESPONSES
 from .model import ConvexModel
+from .posterior import ConvexPrediction
+
+if TYPE_CHECKING:
+    from scipy.stats.distributions import rv_frozen
+
+# The η at which a loss must be convex. For a real response, they are from y, in units of its range.
+DISTANCES = np.concatenate([-np.geomspace(10, 1e-3, 21), [0], np.geomspace(1e-3, 10, 21)])
+ROUNDING = 1e-9  # of a loss, relatively
 
 Function = Callable[..., ArrayLike]
 Kinks = Callable[..., ArrayLike | Sequence[ArrayLike]]
@@ -84,6 +94,32 @@ class PluggedIn(ConvexModel):
             )
         return losses
 
+    def check(self, y: ndarray) -> None:
+        """Nor may the loss be concave near the least or the largest response."""
+        super().check(y)
+        ends = np.array([[y.min()], [y.max()]])
+        eta = DISTANCES
+        if self.response == "real":
+            eta = ends + DISTANCES * (np.ptp(y) or 1.0)
+        losses = self.varying(eta, ends)
+        with np.errstate(all="ignore"):
+            gaps = np.diff(eta)
+            slopes = np.diff(losses) / gaps
+            errors = ROUNDING * (np.abs(losses[:, 1:]) + np.abs(eta[..., 1:] * slopes) + 1) / gaps
+            is_concave = np.diff(slopes) < -(errors[:, 1:] + errors[:, :-1])
+        if is_concave.any():
+            row, place = np.argwhere(is_concave)[0]
+            at = np.broadcast_to(eta, losses.shape)[row, place + 1]
+            raise predbench.InputError(
+                f"the model '{self.name}' must be convex in eta, but for y = {ends[row, 0]:g}"
+                f" the loss is concave at eta = {at:.4g}"
+            )
+
+    def prediction(self, mean: ndarray, spread: ndarray) -> Prediction:
+        if self.is_likelihood and self.response != "real":
+            return _OfALikelihood(mean, spread, self)
+        return super().prediction(mean, spread)
+
     def bends(self, y: ndarray) -> list[ndarray]:
         if self.kinks is None:
             return []
@@ -93,3 +129,22 @@ class PluggedIn(ConvexModel):
 
     def title(self, noise_sd: float) -> str:
         return ", ".join([self.name, *(f"{key} = {value}" for key, value in self.keys.items())])
+
+
+@dataclass(frozen=True)
+class _OfALikelihood(ConvexPrediction):
+    """Its η is on the scale of a link, and so is no prediction of y."""
+
+    def response_moments(self) -> tuple[ndarray, ndarray]:
+        if self.loss.response != "binary":
+            raise predbench.InputError(
+                "a loss does not say what its response's mean is; compute it from the linear"
+                " predictor, whose coefficients are in `mean`"
+            )
+        chance = np.minimum(np.exp(-self.log_score(np.ones(len(self.mean)))), 1)
+        return chance, chance * (1 - chance)
+
+    def response_law(self, origin: ndarray | float, unit: float) -> rv_frozen:
+        from scipy.stats import bernoulli
+
+        return bernoulli(self.response_moments()[0])
