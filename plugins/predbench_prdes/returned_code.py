@@ -36,7 +36,7 @@ def evaluated(
     except (Invalid, MethodError):
         raise
     except Skip as reason:
-        raise _Declined(*reason.args) from None
+        raise _Declined(*reason.args) from reason
     except Exception as error:
         raise MethodError(f"{type(error).__name__}: {error}".removesuffix(": ")) from error
     shape = np.broadcast(*arguments).shape

@@ -71,8 +71,10 @@ def job(study):
 
 def test_twenty_kills(cli, job):
     (words, expected), rng, stored = job(1100), random.Random(0), set()
-    for _ in range(20):
+    for attempt in range(20):
         process = start(*words)
+        if attempt == 5:  # however slowly this machine starts a run, one gets far enough
+            wait_until(lambda: any(Path("results").glob("rows/*/*.parquet")))
         time.sleep(rng.uniform(0.1, 2.0))
         process.kill()
         stored.update(
