@@ -11,6 +11,11 @@ if TYPE_CHECKING:
 
 
 @predbench.hookimpl
+def predbench_only_for() -> list[str]:
+    return ["prde", "adaptive"]
+
+
+@predbench.hookimpl
 def predbench_processes() -> list[predbench.Process]:
     from .learning.processes.baseball import baseball
     from .learning.processes.births import births

@@ -11,6 +11,11 @@ if TYPE_CHECKING:
 
 
 @predbench.hookimpl
+def predbench_only_for() -> list[str]:
+    return ["selector"]
+
+
+@predbench.hookimpl
 def predbench_tasks() -> list[predbench.Task]:
     from .task import SelectorTask
 

@@ -24,4 +24,10 @@ def test_quick_commands_import_nothing_heavy(study):
     assert not modules & {"numpy", "pydantic"}
     words = ("run", study(), "--method", "bcv", "--no-report")
     imported_by(*words)
-    assert not imported_by(*words) & {"pandas", "numba", "matplotlib", "loky"}
+    assert not imported_by(*words) & {
+        "pandas",
+        "numba",
+        "matplotlib",
+        "loky",
+        "predbench_prdes.task",
+    }

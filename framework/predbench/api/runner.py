@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -121,14 +122,17 @@ def _entries(
     registry: Registry,
 ) -> list[tuple[Scenario, list[Method]]]:
     """Each scenario that has something to run, with its methods."""
-    tasks = _tasks_of(asked, registry)
+    for each in asked or ():
+        if not isinstance(each, str | Method):
+            raise InputError(f"{each!r} is not a method: put its task's decorator on it")
+    is_wanted = None if asked is None else partial(_may_enter, asked, registry)
     if model is not None and not names:
         raise InputError("name the scenarios to run under that model")
     entries = []
     skipped = False
     for path in find_scenarios(names, registry):
         try:
-            scenario = read_scenario(path, registry, tasks, model)
+            scenario = read_scenario(path, registry, is_wanted, model)
         except Skip as reason:
             log.warning("%s is skipped: %s", path.stem, reason)
             skipped = True
@@ -146,21 +150,18 @@ def _entries(
     return entries
 
 
-def _tasks_of(asked: list[str | Method] | None, registry: Registry) -> set[str] | None:
-    """The tasks whose scenarios need to be built. A name of none may be a scenario's own label."""
-    if asked is None:
-        return None
-    tasks: set[str] = set()
-    for each in asked:
-        if isinstance(each, Method):
-            tasks.update(task for task in registry.tasks if registry.entrant(task, each))
-        elif not isinstance(each, str):
-            raise InputError(f"{each!r} is not a method: put its task's decorator on it")
-        elif own := [task for task in registry.tasks if each in registry.methods(task)]:
-            tasks.update(own)
-        else:
-            tasks.update(registry.tasks)
-    return tasks
+def _may_enter(asked: list[str | Method], registry: Registry, task: str) -> bool:
+    """Whether this task's scenarios need to be built. An unknown name may be their own label."""
+    names = [each for each in asked if isinstance(each, str)]
+    return (
+        any(name in registry.methods(task) for name in names)
+        or any(registry.entrant(task, each) for each in asked if isinstance(each, Method))
+        or any(name not in _installed_names(registry) for name in names)
+    )
+
+
+def _installed_names(registry: Registry) -> set[str]:
+    return {name for task in registry.tasks for name in registry.methods(task)}
 
 
 def _methods(
@@ -192,14 +193,14 @@ def _check_all_used(
 ) -> None:
     entered = [method for _, methods in entries for method in methods]
     used = {text for method in entered for text in (method.name, method.label)}
-    known = used.union(*(registry.methods(task) for task in registry.tasks))
     for each in asked:
         if isinstance(each, Method):
             adopted = (registry.entrant(scenario.task.name, each) for scenario, _ in entries)
             labels = {each.label, *(entrant.label for entrant in adopted if entrant)}
-        elif each in known:
+        elif each in used or each in _installed_names(registry):
             labels = {each}
         else:
+            known = used | _installed_names(registry)
             raise InputError(f"unknown method '{each}'; {suggestion(each, known)}")
         if not labels & used and not skipped:
             label = getattr(each, "label", each)

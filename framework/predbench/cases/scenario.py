@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -103,9 +103,12 @@ def _files_of(name: str | Path, registry: Registry) -> list[Path]:
 
 
 def read_scenario(
-    path: Path, registry: Registry, wanted: set[str] | None = None, model: object = None
+    path: Path,
+    registry: Registry,
+    is_wanted: Callable[[str], bool] | None = None,
+    model: object = None,
 ) -> Scenario | None:
-    """The validated scenario, or None if its task is not among those `wanted`.
+    """The validated scenario, or None if its task is not wanted.
 
     A `model` takes the place of those that the file names.
     """
@@ -113,8 +116,8 @@ def read_scenario(
         text, content = read_toml(path)
         keys = validated(_file, keywords(_file), content).values
         with located("task"):
-            task = registry.tasks[keys["task"]]
-        if wanted is not None and task.name not in wanted:
+            task = registry.task(keys["task"])
+        if is_wanted and not is_wanted(task.name):
             return None
         if task.exact and keys["replications"] not in (None, 1):
             raise InputError(f"replications: the task '{task.name}' is exact and has none")

@@ -22,6 +22,11 @@ hookimpl = pluggy.HookimplMarker("predbench")
 
 class Hooks:
     @hookspec
+    def predbench_only_for(self) -> list[str]:
+        """The names of all the tasks that it serves. Runs of other tasks then import none of it."""
+        raise NotImplementedError
+
+    @hookspec
     def predbench_tasks(self) -> list[Task]:
         """Kinds of problem."""
         raise NotImplementedError

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pluggy
 
@@ -25,13 +25,20 @@ if TYPE_CHECKING:
     from ..contracts.task import Metric, Model, Process, Task
 
 
+class _Plugin(NamedTuple):
+    manager: pluggy.PluginManager
+    source: Any  # its distribution, or its file
+    title: str
+    only_for: list[str]  # the tasks that it serves, if it says
+    items: dict[str, list[Any]]  # what each hook has given
+
+
 class Registry:
     """The installed plugins, and those in `files`. One that fails is reported and left out."""
 
     def __init__(self, files: Iterable[str | Path] = ()) -> None:
         self.failures: dict[str, str] = {}
-        self._plugins: list[tuple[pluggy.PluginManager, Any, str]] = []
-        self._found: dict[str, list[tuple[Any, Origin]]] = {}
+        self._plugins: list[_Plugin] = []
         self._methods: dict[str, Catalog[Method]] = {}
         self.files = list(dict.fromkeys(Path(each).resolve() for each in files))
         for point in installed_points():
@@ -48,33 +55,48 @@ class Registry:
         try:
             manager.register(load())
             manager.check_pending()
+            only_for = _provided(manager, "only_for", str)
         except (Exception, SystemExit) as error:
             self._fail(title, error)
         else:
-            self._plugins.append((manager, source, title))
+            self._plugins.append(_Plugin(manager, source, title, only_for, {}))
 
     def _fail(self, title: str, error: BaseException) -> None:
         self.failures[title] = one_line(error)
         log.warning("warning: the plugin %s failed to load: %s", title, self.failures[title])
 
-    def _collect(self, kind: str, expected: Any) -> list[tuple[Any, Origin]]:
-        if kind not in self._found:
-            found = self._found[kind] = []
-            for manager, source, title in self._plugins:
-                try:
-                    items = _provided(manager, kind, expected)
-                    for item in items:
-                        if not isinstance(item, expected):
-                            raise TypeError(f"predbench_{kind} returned {item!r}, not one of those")
-                except (Exception, SystemExit) as error:
-                    self._fail(title, error)
-                else:
-                    found += [(item, _origin(source)) for item in items]
-        return self._found[kind]
+    def _collect(self, kind: str, expected: Any, task: str = "") -> list[tuple[Any, Origin]]:
+        """With a `task`, the plugins that do not serve it are left alone."""
+        found = []
+        for plugin in self._plugins:
+            if task and plugin.only_for and task not in plugin.only_for:
+                continue
+            if kind not in plugin.items:
+                plugin.items[kind] = self._ask(plugin, kind, expected)
+            found += [(item, _origin(plugin.source)) for item in plugin.items[kind]]
+        return found
+
+    def _ask(self, plugin: _Plugin, kind: str, expected: Any) -> list[Any]:
+        try:
+            items = _provided(plugin.manager, kind, expected)
+            for item in items:
+                if not isinstance(item, expected):
+                    raise TypeError(f"predbench_{kind} returned {item!r}, not one of those")
+        except (Exception, SystemExit) as error:
+            self._fail(plugin.title, error)
+            return []
+        return items
 
     def _of_task(self, kind: str, plural: str, expected: type, task: str) -> Catalog[Any]:
-        found = self._collect(plural, expected)
+        found = self._collect(plural, expected, task)
         return Catalog(kind, ((x.name, x, origin) for x, origin in found if x.task == task))
+
+    def task(self, name: str) -> Task:
+        """The task with this `name`, which is quicker to find than all the `tasks`."""
+        from ..contracts.task import Task
+
+        own = Catalog("task", ((x.name, x, o) for x, o in self._collect("tasks", Task, name)))
+        return own[name] if name in own else self.tasks[name]
 
     @cached_property
     def tasks(self) -> Catalog[Task]:
@@ -100,7 +122,7 @@ class Registry:
 
         if task not in self._methods:
             entries = []
-            for method, origin in self._collect("methods", Method):
+            for method, origin in self._collect("methods", Method, task):
                 if entrant := self.entrant(task, method):
                     entries.append((entrant.name, entrant, origin))
             self._methods[task] = Catalog("method", entries)
@@ -118,7 +140,7 @@ class Registry:
 
         script = vars(sys.modules["__main__"]).values()
         found = [(each, Origin("__main__")) for each in script if isinstance(each, Model)]
-        every = [*self._collect("models", Model), *found]
+        every = [*self._collect("models", Model, task), *found]
         return Catalog("model", ((x.name, x, origin) for x, origin in every if x.task == task))
 
     def build_model(self, task: str, model: object) -> tuple[Any, object]:
