@@ -74,7 +74,7 @@ def study():
     rng, sizes = np.random.default_rng(0), [100, 1000, 5000] * 2000
     peer = sum(inline(partial(ridge, *dataset(rng, n, 2))) for n in sizes)
     own = ours("well-specified", "omitted-variable", methods=SELECTORS)
-    yield "The paper's study: 5 selectors, 6000 datasets", "`RidgeCV`, LOOCV alone", own, peer, 10
+    yield "The paper's study: 5 selectors, 6000 datasets", "`RidgeCV`, LOOCV alone", own, peer, 15
 
 
 def calls():
