@@ -1,6 +1,5 @@
 """`--option KEY=VALUE`, shared out among a model and the selectors."""
 
-import inspect
 import tomllib
 from collections.abc import Sequence
 
@@ -20,7 +19,7 @@ class Options:
         self.known: list[str] = []
 
     def of_model(self, model: predbench.Model) -> dict[str, object]:
-        keys = list(inspect.signature(model.build).parameters)
+        keys = predbench.model_keys("selector", model)
         taken = self._take(model.name, keys)
         for key in keys:
             self.for_selectors.pop(key, None)

@@ -156,7 +156,7 @@ def _may_enter(asked: list[str | Method], registry: Registry, task: str) -> bool
     return (
         any(name in registry.methods(task) for name in names)
         or any(registry.entrant(task, each) for each in asked if isinstance(each, Method))
-        or any(name not in _installed_names(registry) for name in names)
+        or not _installed_names(registry).issuperset(names)
     )
 
 
