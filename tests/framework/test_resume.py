@@ -1,4 +1,5 @@
 import random
+import re
 import resource
 import signal
 import subprocess
@@ -70,19 +71,22 @@ def job(study):
 
 
 def test_twenty_kills(cli, job):
-    (words, expected), rng, stored = job(1100), random.Random(0), set()
-    for attempt in range(20):
+    """A slow machine kills every run at its start, so one is also killed at its first rows."""
+    (words, expected), rng = job(1100), random.Random(0)
+    process = start(*words)
+    wait_until(lambda: any(Path("results").glob("rows/*/*.parquet")))
+    process.kill()
+    process.communicate()
+    kept = values(predbench.load("results"))
+    assert kept and kept.items() < expected.items()
+    for _ in range(19):
         process = start(*words)
-        if attempt == 5:  # however slowly this machine starts a run, one gets far enough
-            wait_until(lambda: any(Path("results").glob("rows/*/*.parquet")))
         time.sleep(rng.uniform(0.1, 2.0))
         process.kill()
-        stored.update(
-            line for line in process.communicate()[1].splitlines() if "already stored" in line
-        )
-    cli(*words)
+        process.communicate()
+    stored = re.search(r"([\d,]+) already stored", cli(*words).stderr)[1]
+    assert int(stored.replace(",", "")) >= len(kept) // 2  # each evaluation has two metrics
     assert values(predbench.load("results")) == expected
-    assert len(stored) > 1  # some were killed midway, and their work was kept
 
 
 def test_ctrl_c_keeps_what_was_finished(cli, job):
