@@ -31,15 +31,17 @@ class Resamples(NamedTuple):
     above: ndarray  # the entry of A above each diagonal one; 0 for the first
     u: ndarray
     t: ndarray
-    squares: ndarray  # e'e
+    squares: ndarray  # e'e, if it was asked for
 
     @classmethod
-    def draw(cls, spectrum: Spectrum, count: int, rng: np.random.Generator) -> Resamples:
-        vectors = [np.zeros((spectrum.rank, count)) for _ in range(4)]
-        resamples = cls(*vectors, squares=np.empty(count))  # type: ignore[misc]
+    def draw(
+        cls, spectrum: Spectrum, count: int, rng: np.random.Generator, with_squares: bool = False
+    ) -> Resamples:
+        vectors = np.zeros((4, spectrum.rank, count))
+        resamples = cls(*vectors, squares=np.empty(count * with_squares))  # type: ignore[misc]
         columns = np.vstack([spectrum.U * spectrum.root[:, None], spectrum.residuals()])
         done = 0
-        for products in _cross_products(columns, count, rng):
+        for products in _cross_products(columns, count, rng, with_squares):
             _store(products, spectrum.coordinates, resamples, done)
             done += len(products)
         return resamples
@@ -49,12 +51,17 @@ class Resamples(NamedTuple):
         return _distances(self, alphas)
 
 
-def _cross_products(columns: ndarray, count: int, rng: np.random.Generator) -> Iterator[ndarray]:
-    """For stacks of resamples, the lower triangle of the columns' cross-products, row by row."""
+def _cross_products(
+    columns: ndarray, count: int, rng: np.random.Generator, with_last: bool
+) -> Iterator[ndarray]:
+    """For stacks of resamples, the lower triangle of the columns' cross-products, row by row.
+
+    Its last entry may be left out, unless it is asked for.
+    """
     size, n = columns.shape
     stacks = resample_counts(n, count, rng)
     if size * size * n <= MOST_ENTRIES:
-        pairs = np.concatenate([columns[: j + 1] * columns[j] for j in range(size)])
+        pairs = _pairs(columns) if with_last else _pairs(columns)[:-1]
         for counts in stacks:
             yield counts.dot(pairs.T)
     else:
@@ -63,6 +70,15 @@ def _cross_products(columns: ndarray, count: int, rng: np.random.Generator) -> I
             for weights in counts:
                 weighted = columns * np.sqrt(weights)
                 yield (weighted @ weighted.T)[triangle][None]
+
+
+def _pairs(columns: ndarray) -> ndarray:
+    size, n = columns.shape
+    pairs = np.empty((size * (size + 1) // 2, n))
+    for j in range(size):
+        first = j * (j + 1) // 2
+        np.multiply(columns[: j + 1], columns[j], out=pairs[first : first + j + 1])
+    return pairs
 
 
 @compiled
@@ -83,7 +99,8 @@ def _store(products: ndarray, fit: ndarray, resamples: Resamples, done: int) -> 
             resamples.diagonal[j, done + b] = A[j, j]
             resamples.u[j, done + b] = vectors[0, j]
             resamples.t[j, done + b] = vectors[1, j]
-        resamples.squares[done + b] = products[b, -1]
+        if len(resamples.squares):
+            resamples.squares[done + b] = products[b, -1]
 
 
 @compiled
