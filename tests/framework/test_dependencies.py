@@ -238,6 +238,23 @@ def test_a_file_that_changes_during_a_run_is_not_mixed(run, study, write):
     assert alphas(run.results, "mine") == alphas(predbench.load("out"), "mine") == {3}
 
 
+@pytest.mark.parametrize(("name", "text"), [("w.sh", "echo {}"), ("w.txt", "{}")])
+def test_nor_is_a_file_that_a_called_program_reads(run, study, write, name, text):
+    write("w.sh", "cat w.txt")
+    write(name, text.format(2))
+    write("later", text.format(33))
+    file = plugin(f"""
+        @selector("mine")
+        def mine(X, y):
+            value = float(os.popen("sh w.sh").read())
+            if value == 2:
+                os.system("cat lat* > $(echo {name[::-1]} | rev)")  # unseen, as an editor is
+            return value
+    """)
+    run(study(replications=8), plugins=file, methods="mine", jobs=1)
+    assert alphas(predbench.load("out"), "mine") == {33}
+
+
 def test_a_method_that_is_not_reproducible_is_named_and_kept(run, study):
     wild = selector("wild")(lambda X, y: np.random.default_rng().random())
     run(study(), methods=wild)

@@ -13,7 +13,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from .uses import Stamp, stamp_of
+from .packages import FILE
+from .uses import Ledger, Stamp, Use, stamp_of
 
 WORD = re.compile(r"""[^\s'"=(),;|&<>]+""")  # it may be a file's name
 VARIABLE = re.compile(
@@ -60,3 +61,28 @@ def inputs_of(
                     texts.append(Path(path).read_text("utf-8", "replace"))
         words = []
     return found
+
+
+class NamedFiles:
+    """Tells programs' inputs from their outputs, which change at every launch."""
+
+    def __init__(self, ledger: Ledger) -> None:
+        self.ledger = ledger
+        self.first: dict[tuple[str, str], Stamp] = {}  # by the launching code and the path
+        self.latest: dict[tuple[str, str], Stamp] = {}  # likewise, since the last settling
+
+    def add(self, code: str, path: str, stamp: Stamp) -> None:
+        """A script is an input, and is booked at once, since a crash may follow."""
+        if path.lower().endswith(SCRIPT_ENDINGS):
+            self.ledger.book(code, Use(FILE, path, path, stamp=stamp))
+        else:
+            self.first.setdefault((code, path), stamp)
+            self.latest[code, path] = stamp
+
+    def settle(self) -> None:
+        """Book the files that the latest launch left alone. An earlier state shows an edit."""
+        for (code, path), stamp in self.latest.items():
+            if stamp_of(path) == stamp:
+                for each in (self.first[code, path], stamp):
+                    self.ledger.book(code, Use(FILE, path, path, stamp=each))
+        self.latest.clear()

@@ -20,7 +20,7 @@ from ..contracts.clock import clock
 from ..contracts.streams import digest
 from .assignments import Place
 from .definitions import function_key
-from .launches import inputs_of
+from .launches import NamedFiles, inputs_of
 from .packages import (
     ABSENT_MODULE,
     BUILT_IN,
@@ -52,7 +52,7 @@ class Observer:
         self.kinds: dict[str, str | None] = {}  # of modules, by name
         self.statements: set[tuple[object, ...]] = set()  # imports that are booked already
         self.launched = (-1, 0)  # the latest program's evaluation, and its time in nanoseconds
-        self.named: list[tuple[str, Use]] = []  # files that programs name, with the launching code
+        self.named = NamedFiles(self.ledger)
         self.is_busy = False  # with looking at files on its own account
         self.handlers: dict[str, Callable[..., None]] = {
             "open": self._opened,
@@ -250,16 +250,10 @@ class Observer:
             self.is_busy = False
         for name in inputs.variables:
             self.ledger.book(code, Use(VARIABLE, name))
-        self.named += [(code, Use(FILE, x, x, stamp=stamp)) for x, stamp in inputs.files.items()]
+        for path, stamp in inputs.files.items():
+            self.named.add(code, path, stamp)
         if self.launched[0] != clock.turn:
             self.launched = (clock.turn, time.time_ns())
-
-    def settle_launches(self) -> None:
-        """Book the files that programs named. One that has changed since is their output."""
-        for code, use in dict.fromkeys(self.named):
-            if stamp_of(use.path) == use.stamp:
-                self.ledger.book(code, use)
-        self.named.clear()
 
     def _input_path(self, file: object) -> str | None:
         """The absolute path, unless it is no place for a user's input."""

@@ -101,6 +101,6 @@ class _LoadedCase:
         if self.evaluator:
             rows += self.evaluator.run(unit.replications.tolist(), wanted, unit.batches)
         clock.begin(DRAWING, int(unit.replications[-1]))
-        self.observer.settle_launches()
+        self.observer.named.settle()
         sys.stdout.flush()
         return Done(Rows.of(rows, self.metrics), clock.now() - start)
