@@ -104,13 +104,23 @@ def test_shared_work_is_charged_to_every_method(monkeypatch):
             with predbench.untimed():
                 ticks[0] += 100
 
-    data, charged = Data(), []
-    for entrant in range(2):
-        clock.begin(entrant, 0)
+        @predbench.shared_property
+        def further(self):
+            _ = self.slow
+            ticks[0] += 2
+
+    def charged(data, *names):
+        clock.begin(0, 0)
         start = clock.now()
-        _ = data.slow, data.slow
-        charged.append(clock.now() - start)
-    assert np.allclose(charged, [5, 5])
+        for name in names:
+            getattr(data, name)
+        return round(clock.now() - start, 6)
+
+    costs = {("slow", "slow"): 5, ("further",): 7, ("slow", "further"): 7, ("further", "slow"): 7}
+    for first in costs:
+        data = Data()
+        for names in (first, *costs):
+            assert charged(data, *names) == costs[names]
 
 
 @pytest.mark.slow

@@ -8,6 +8,7 @@ import math
 import time
 from collections.abc import Callable, Iterator, MutableSequence
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
 T = TypeVar("T")
@@ -21,6 +22,7 @@ class _Clock:
     def __init__(self) -> None:
         self.offset = 0.0
         self.turn = 0
+        self.under_way: list[_Work] = []  # shared work, each piece for the one before it
         self.pulse: MutableSequence[float] = [DRAWING, 0, 0, math.inf]
 
     def now(self) -> float:
@@ -48,6 +50,23 @@ def untimed() -> Iterator[None]:
         clock.pulse[SINCE] = since + time.monotonic() - paused
 
 
+@dataclass(slots=True)
+class _Work:
+    """One value of a shared property."""
+
+    turn: int  # the last that was charged for it
+    value: Any = None
+    seconds: float = 0.0  # without its needs
+    needs: list["_Work"] = field(default_factory=list)
+
+    def charge(self) -> None:
+        if self.turn != clock.turn:
+            self.turn = clock.turn
+            clock.offset += self.seconds
+            for each in self.needs:
+                each.charge()
+
+
 class shared_property(Generic[T]):
     """A cached property whose cost is charged once to every method that reads it."""
 
@@ -57,12 +76,26 @@ class shared_property(Generic[T]):
         self.__doc__ = compute.__doc__
 
     def __get__(self, owner: object, kind: object = None) -> T:
-        entry = owner.__dict__.get(self.key)
-        if entry is None:
-            start = clock.now()
-            value = self.compute(owner)
-            entry = owner.__dict__[self.key] = [value, clock.now() - start, clock.turn]
-        elif entry[2] != clock.turn:
-            clock.offset += entry[1]
-            entry[2] = clock.turn
-        return entry[0]
+        work = owner.__dict__.get(self.key)
+        if work is not None and not clock.under_way:
+            work.charge()
+            return work.value
+        start = clock.now()
+        if work is None:
+            work = owner.__dict__[self.key] = self._done_for(owner)
+        work.charge()
+        if clock.under_way:
+            clock.under_way[-1].needs.append(work)
+            clock.under_way[-1].seconds -= clock.now() - start
+        return work.value
+
+    def _done_for(self, owner: object) -> _Work:
+        work = _Work(clock.turn)
+        clock.under_way.append(work)
+        start = clock.now()
+        try:
+            work.value = self.compute(owner)
+        finally:
+            clock.under_way.pop()
+        work.seconds += clock.now() - start
+        return work
