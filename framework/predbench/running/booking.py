@@ -108,6 +108,7 @@ class Booking:
         task = self.plan.scenario.task
         case = planned.case
         methods = [each.method for each in self.entrants if each.method]
+        fixed = task.fixed_datasets(case.source)
         return CaseView(
             key=case.key,
             seed=case.seed,
@@ -118,6 +119,7 @@ class Booking:
             model=case.model,
             note=task.describe(case.source),
             left_off=[each.label for each in methods if not task.applies(each, case.source)],
+            fixed=0 if fixed is None else len(fixed),
         )
 
     def _described(self, entrant: Entrant, registry: Registry) -> MethodRecord:

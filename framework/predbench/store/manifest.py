@@ -113,6 +113,7 @@ class CaseView(Struct, omit_defaults=True):
     model: str | dict[str, Any] | None = None
     note: str = ""
     left_off: list[str] = field(default_factory=list)
+    fixed: int = 0  # how many datasets it has, if they are given and not drawn
 
 
 class View(Struct):

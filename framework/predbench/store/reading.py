@@ -143,7 +143,7 @@ def _case(
         },
         files=[v for k, v in case.context.data.items() if k.startswith("data file")],
         model=axis_text(case.model or ""),
-        note=case.note,
+        note=_note(case, stored.status.shape[1]),
         left_off=case.left_off,
         unfinished=unfinished,
         datasets=stored.signatures,
@@ -174,3 +174,10 @@ def _metric_outcomes(
         if lacking.any():
             own(metric).status[lacking] = MISSING
     return found
+
+
+def _note(case: CaseView, replications: int) -> str:
+    if replications >= case.fixed:
+        return case.note
+    part = f"Only the first {replications:,} of its {case.fixed:,} parts are scored here."
+    return f"{case.note} {part} Without `replications`, all are.".lstrip()

@@ -252,6 +252,17 @@ def test_a_users_pairs(write, pairs):
     np.testing.assert_allclose(apart.of("laplace", "log_loss"), expected)
 
 
+def test_a_table_that_is_scored_in_part_says_so(write, pairs):
+    file = write("own.toml", OWN)
+
+    def note(**options):
+        results = predbench.run(file, methods=["normal"], out="out", report=False, **options)
+        return results.scenarios["own"].cases[0].note
+
+    assert "Only the first 5 of its 40 parts" in note(replications=5)
+    assert "Only" not in note()
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
