@@ -29,6 +29,7 @@ TESTED_SLABS = (Atoms, Horseshoe, Laplace, Normals)  # these need no check at ea
 GRID_STEPS = {"x": 1 / 32, "log s": 1 / 12, "log r": 1 / 8}
 MEAN_TOLERANCE = 1e-6
 QUANTILE_TOLERANCE = 1e-5
+CHANCE_TOLERANCE = 1e-6  # of its log, so that a small chance keeps its digits
 STEPS_PER_KAPPA = 8  # at first, in the table behind the losses
 MAX_NODES_EACH = 30  # a longer table for each coordinate is no quicker than their own integrals
 
@@ -52,8 +53,13 @@ class BayesLaws(IntegratedLaws):
         return self._each(self.prior.log_marginal, self.observed)
 
     def chances_non_zero(self) -> ndarray:
-        log_slabs = self._each(self.prior.log_slabs, self.observed)
-        return np.exp(log_slabs - self.log_marginals())
+        def exact(observed: Observed) -> ndarray:
+            log_slabs = self._each(self.prior.log_slabs, observed)
+            return (log_slabs - self._each(self.prior.log_marginal, observed))[None, :]
+
+        without_r = self.observed._replace(r=1.0)
+        logs = _through_a_grid(exact, without_r, CHANCE_TOLERANCE, has_units=False)[0]
+        return np.exp(np.minimum(logs, 0))
 
     def means(self) -> ndarray:
         def exact(observed: Observed) -> ndarray:
@@ -126,9 +132,12 @@ def _smoothed(function: Callable[[ndarray], ndarray], centres: ndarray, sd: floa
 
 
 def _through_a_grid(
-    exact: Callable[[Observed], ndarray], observed: Observed, tolerance: float
+    exact: Callable[[Observed], ndarray],
+    observed: Observed,
+    tolerance: float,
+    has_units: bool = True,
 ) -> ndarray:
-    """Rows of values in the units of x, which depend smoothly on x, s and r."""
+    """Rows of values that depend smoothly on x, s and r. Any units are those of x."""
     x, s, r = observed
     if isinstance(s, ndarray):
         sd = np.sqrt(s)
@@ -144,10 +153,11 @@ def _through_a_grid(
         if "log s" not in given:
             return exact(Observed(given["x"], s, r_there))
         sd_there = np.exp(given["log s"] / 2)
-        return exact(Observed(given["x"] * sd_there, sd_there**2, r_there)) / sd_there
+        values = exact(Observed(given["x"] * sd_there, sd_there**2, r_there))
+        return values / sd_there if has_units else values
 
     steps = [GRID_STEPS[name] for name in varying]
     found = interpolated(in_sds, list(varying.values()), steps, tolerance)
-    if isinstance(s, ndarray):
+    if isinstance(s, ndarray) and has_units:
         found *= sd
     return found

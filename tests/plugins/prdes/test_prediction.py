@@ -111,6 +111,7 @@ def test_a_long_vector_is_interpolated_to_the_same_values(varying):
     in_own_units = law.prior.scaled(1 / math.sqrt(np.median(s)))
     short = predictive(x, fixed(in_own_units), past_variance=s, future_variance=t)
     np.testing.assert_allclose(law.mean[:100], short.mean, atol=3e-6)
+    np.testing.assert_allclose(law.non_zero[:100], short.non_zero, rtol=3e-6)
     np.testing.assert_allclose(law.quantile(0.9)[:100], short.quantile(0.9), atol=3e-5)
 
 
