@@ -44,7 +44,7 @@ def _centring(fits: Fits, alpha: float, target: Estimate) -> float:
 
     def squared_shift(log_factor: float) -> float:
         factor = math.exp(log_factor)
-        rescaled = fits.with_rows(fits.rows._replace(X=factor * fits.X))
+        rescaled = fits if factor == 1 else fits.with_rows(fits.rows._replace(X=factor * fits.X))
         gap = factor * rescaled.fit(alpha).mean - target.coefficients
         return alpha * float(gap @ target.hessian @ gap)
 
