@@ -1,12 +1,15 @@
 """The minimum of a loss that is costly and only approximate, from few of its values.
 
-A coarse ladder in log α is tried from the top down, with both ends. Points are then added around
-the best, until a parabola through close neighbours gives the minimum.
+A coarse ladder in log α is tried from the top down, with both ends. A loss may have several
+dips. Around each that could hold the minimum, points are then added, until a parabola through close
+neighbours gives its bottom.
 """
 
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,10 +20,18 @@ from .loss import Costly, Loss
 COARSE = math.log(10) / 2  # between rungs, in log α
 FINE = 0.2  # between the last points
 MARGIN = 1.0  # of the ladder beyond the span
-FAR = (4.5, 2.0)  # rungs above that, where a loss is close to quadratic in 1/α
+FAR = (4.5, 2.0)  # rungs beyond that, where a loss is close to quadratic in α or 1/α
+DEPTH = 0.5  # a dip may go this share of its steeper side's rise below its rung, as a V does
 ROUNDS = 6  # of adding points
 NEAR = 2  # points on each side through which a polynomial shows where to add them
 SAMPLES = 401  # of that polynomial
+
+
+class _Bottom(NamedTuple):
+    """Of a dip. The least is the best, and of equal values that is the largest α."""
+
+    value: float
+    minus_log: float
 
 
 class _Tried:
@@ -41,21 +52,29 @@ class _Tried:
 
     @property
     def best(self) -> float:
-        return min(self.values, key=lambda log: (self.values[log], -log))
+        return self.best_between(-math.inf, math.inf)
 
-    def lowest_between(self, low: float, high: float, logs: list[float]) -> float:
+    def best_between(self, low: float, high: float) -> float:
+        return min((log for log in self.values if low <= log <= high), key=self.at)
+
+    def at(self, log: float) -> _Bottom:
+        return _Bottom(self.values[log], -log)
+
+    def lowest_between(self, low: float, high: float, logs: list[float]) -> _Bottom:
         """Where the polynomial through these points is least.
 
         It is one in the shrinkage 1/(1 + α/α₀), in which a loss is close to quadratic.
         """
         known = [log for log in logs if self.values[log] < math.inf]
-        rises = [self.values[log] - self.values[self.best] for log in known]
+        best = min(known, key=self.at)
+        rises = [self.values[log] - self.values[best] for log in known]
         between = np.linspace(low, high, SAMPLES)
-        side = 1 if self.best > self.centre else -1  # so that the shrinkage is the small one
+        side = 1 if best > self.centre else -1  # so that the shrinkage is the small one
         shrinkage = 1 / (1 + np.exp(side * (np.concatenate([known, between]) - self.centre)))
         x = (shrinkage - shrinkage[-1]) / (shrinkage[len(known)] - shrinkage[-1])
         coefficients = np.linalg.solve(np.vander(x[: len(known)]), rises)
-        return float(between[np.polyval(coefficients, x[len(known) :]).argmin()])
+        fitted = np.polyval(coefficients, x[len(known) :])
+        return _Bottom(self.values[best] + fitted.min(), -float(between[fitted.argmin()]))
 
 
 def minimise(loss: Loss, costly: Costly, span: tuple[float, float]) -> float:
@@ -64,7 +83,12 @@ def minimise(loss: Loss, costly: Costly, span: tuple[float, float]) -> float:
     _descend(tried, _ladder(span, cap), costly)
     if tried.values[tried.best] == math.inf:
         raise predbench.Invalid("the loss is NaN or infinite at every alpha")
-    log = _refine(tried)
+    _approach_zero(tried)
+    best = tried.at(tried.best)
+    for possible, low, high in sorted(_dips(tried)):
+        if possible <= best.value:
+            best = min(best, _refine(tried, low, high))
+    log = -best.minus_log
     return loss.max_alpha if log >= cap else math.exp(log)
 
 
@@ -83,8 +107,11 @@ def _descend(tried: _Tried, ladder: list[float], costly: Costly) -> None:
         end = start + costly.batch
         tried.add(ladder[start:end])
         if len(ladder) > end >= 3 and _rise(tried, ladder[end - 3 : end + 1]) > costly.hopeless:
+            level = tried.values[tried.best] + costly.hopeless
+            if costly.least_at_zero and costly.least_at_zero() > level:
+                tried.values[-math.inf] = math.inf  # it cannot win, so it is not computed
             tried.add([-math.inf])
-            if tried.values[-math.inf] > tried.values[tried.best] + costly.hopeless:
+            if tried.values[-math.inf] > level:
                 return
 
 
@@ -98,11 +125,30 @@ def _rise(tried: _Tried, logs: list[float]) -> float:
     return third + later * (inverses[3] - 1) if later > earlier else third
 
 
-def _refine(tried: _Tried) -> float:
+def _approach_zero(tried: _Tried) -> None:
+    """If the loss still falls at the lowest rung, its minimum may lie short of α = 0."""
+    zero, lowest = sorted(tried.values)[:2]
+    if tried.values[zero] < tried.values[lowest]:
+        tried.add([lowest - distance for distance in FAR])
+
+
+def _dips(tried: _Tried) -> Iterator[tuple[float, float, float]]:
+    """For each rung below its neighbours: how low the loss may go there, and those neighbours."""
+    logs = sorted(tried.values)
+    for place, log in enumerate(logs):
+        low = logs[max(place - 1, 0)]
+        high = logs[min(place + 1, len(logs) - 1)]
+        if tried.values[log] < math.inf and tried.best_between(low, high) == log:
+            rise = max(tried.values[low], tried.values[high]) - tried.values[log]
+            yield tried.values[log] - DEPTH * rise, low, high
+
+
+def _refine(tried: _Tried, first: float, last: float) -> _Bottom:
+    """The bottom of the dip between these two rungs."""
     for _ in range(ROUNDS):
-        best = tried.best
+        best = tried.best_between(first, last)
         if math.isinf(best):
-            return best
+            break
         logs = sorted(tried.values)
         place = logs.index(best)
         low = logs[place - 1] if place else -math.inf
@@ -111,13 +157,15 @@ def _refine(tried: _Tried) -> float:
             tried.add([best - COARSE])
         elif high == math.inf:
             tried.add([best + COARSE])
-        elif max(best - low, high - best) < 2 * FINE:
-            return best if high == best else tried.lowest_between(low, high, [low, best, high])
-        else:
+        elif max(best - low, high - best) >= 2 * FINE:
             near = logs[max(place - NEAR, 0) : place + NEAR + 1]
-            guess = tried.lowest_between(low, high, near)
+            guess = -tried.lowest_between(low, high, near).minus_log
             tried.add(_around(guess, low, best, high))
-    return tried.best
+        elif high == best:
+            break
+        else:
+            return min(tried.at(best), tried.lowest_between(low, high, [low, best, high]))
+    return tried.at(tried.best_between(first, last))
 
 
 def _around(guess: float, low: float, best: float, high: float) -> list[float]:

@@ -26,10 +26,12 @@ class Costly(NamedTuple):
     Attributes:
         batch: How many α to ask for at once, going down from the largest.
         hopeless: No smaller α is tried once the loss is this far above its least, as it is at 0.
+        least_at_zero: Quickly gives a value that the loss at α = 0 is sure to exceed.
     """
 
     batch: int = 1000
     hopeless: float = math.inf
+    least_at_zero: Callable[[], float] | None = None
 
 
 @dataclass(slots=True)

@@ -298,3 +298,20 @@ def test_a_fit_that_does_not_converge_is_a_failure(monkeypatch):
         predbench.InputError, match="did not converge in 2 sweeps, at about alpha = 1"
     ):
         select(*dataset("logistic", 20, 0), "bayes", model="logistic")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("n", [300, 6000])
+def test_a_second_dip_beyond_a_hump_is_found(n):
+    """As α falls, the posterior mean first overshoots, and then the prior pulls it back."""
+    grid = np.geomspace(100 / n, 0.1 / n, 25)
+    dips = 0
+    for seed in range(4):
+        rng = np.random.default_rng(seed)
+        X = rng.standard_normal((n, 8))
+        y = 1.0 * (rng.logistic(size=n) < X.sum(axis=1) / 2)
+        alpha = select(X, y, "train-test", model="logistic").alpha
+        found, *others = n * criterion(X, y, [alpha, *grid], "train-test", model="logistic")
+        assert found < min(others) + 0.05
+        dips += alpha < 10 / n
+    assert dips

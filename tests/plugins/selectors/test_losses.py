@@ -176,6 +176,8 @@ def test_the_shared_search_is_global(loss, expected):
             99,
             0.01,
         ),
+        (lambda a: (a / (0.01 + a) - 0.03) ** 2, np.inf, 0.03 / 97),  # below the lowest rung
+        (lambda a: np.minimum(1 / (1 + a), np.log(a / 0.152 + 1e-9) ** 2 - 0.1), np.inf, 0.152),
     ],
 )
 def test_the_search_of_a_costly_loss(loss, cap, expected):

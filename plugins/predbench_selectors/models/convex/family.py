@@ -22,6 +22,7 @@ CAP_WITHOUT_MINIMISER = 100.0
 CAP_WITH_KINKS = 10.0  # in natural αs; beyond it, EP's error grows
 SMOOTH_RATIO = 1.5  # curvatures over narrow and wide secants differ by less, or the loss has kinks
 PRECISE = 1e9  # α × loss × √n, beyond which rounding hides the tilt and Laplace's method is exact
+LEAST_KEPT = 0.3  # of each site's precision, or else a line through two α has been taken too far
 EXACT_FIT = 1e-9  # slopes below this share of those at β = 0 are rounding
 
 
@@ -166,11 +167,20 @@ class Path:
         return Sites(*map(np.array, zip(*map(self._start, alphas.tolist()), strict=True)))
 
     def _start(self, alpha: float) -> Sites:
-        """Between two that are known, sites are about linear in 1/α."""
-        above = min(each for each in self.known if each >= alpha)
+        """Sites are about linear in 1/α: between two that are known, and some way below."""
+        above = sorted(each for each in self.known if each >= alpha)
         below = max((each for each in self.known if each < alpha), default=None)
-        if below is None or above == alpha:
-            return self.known[above]
-        share = (1 / alpha - 1 / above) / (1 / below - 1 / above)
-        pairs = zip(self.known[above], self.known[below], strict=True)
+        if above[0] == alpha:
+            return self.known[alpha]
+        if below is not None:
+            return self._on_line(above[0], below, alpha)
+        if len(above) > 1 and alpha > 0:
+            beyond = self._on_line(above[1], above[0], alpha)
+            if (beyond.t >= LEAST_KEPT * self.known[above[0]].t).all():
+                return beyond
+        return self.known[above[0]]
+
+    def _on_line(self, larger: float, smaller: float, alpha: float) -> Sites:
+        share = (1 / alpha - 1 / larger) / (1 / smaller - 1 / larger)
+        pairs = zip(self.known[larger], self.known[smaller], strict=True)
         return Sites(*[high + share * (low - high) for high, low in pairs])

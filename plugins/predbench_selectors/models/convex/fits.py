@@ -16,7 +16,7 @@ from ...laws import TestSet
 from ...search import HUGE, Costly, Loss
 from ..fits import Bootstrap, Estimate, Fit, Fits, Fold, Rows, TestLoss
 from ..resampling import resample_counts
-from ..scores import Score
+from ..scores import Score, expected_loss, log_score
 from . import prefixes
 from .family import CAP_WITHOUT_MINIMISER, Family, Path
 from .firth import firth_estimate
@@ -31,6 +31,8 @@ ALONE = 1e-6  # 1 − leverage, below which a row alone decides some direction
 HOPELESS = 10.0  # nats above the best α, after which no smaller α is tried
 SEARCH_BATCH = 4  # α that a search asks for at once, so that the costly small ones are often spared
 LARGE = 5000  # rows, from which one α at a time costs no more
+SAMPLED = 2000  # rows that show whether α = 0 is hopeless...
+SURE = 6.0  # ...by so many standard errors
 FIT_TOLERANCE = 1e-5  # of EP, in sds, for a posterior that is reported
 SEARCH_TOLERANCE = 2e-5  # times √n, for one that a loss is computed from
 REFIT_TOLERANCE = 1e-3  # for one that only predicts a few rows
@@ -123,7 +125,20 @@ class ConvexFits(Fits):
                 spreads[which[part], rows[part]] = refits.row_spreads[own]
             return self._scores(score, means, spreads, slice(None)).mean(axis=1)
 
-        return self._loss(mean_scores, lambda: self._left_out_at_infinity(score), self.n)
+        costly = self._costly(score, self.n)
+        if self.n > 2 * SAMPLED:
+            costly = costly._replace(least_at_zero=lambda: self._least_prior_score(score))
+        return self._loss(mean_scores, lambda: self._left_out_at_infinity(score), costly)
+
+    def _least_prior_score(self, score: Score) -> float:
+        """From a sample of the rows, since the prior's wide laws are the slowest to integrate."""
+        rows = np.random.default_rng(0).integers(self.n, size=SAMPLED)
+        scores = self._prior_scores(score, rows)
+        return float(scores.mean() - SURE * scores.std() / math.sqrt(SAMPLED))
+
+    def _prior_scores(self, score: Score, rows: Fold) -> ndarray:
+        spreads = np.einsum("ij,ij->i", self.X[rows], self.X[rows])[None]
+        return self._scores(score, np.zeros_like(spreads), spreads, rows)
 
     def _left_out_at_infinity(self, score: Score) -> float:
         """Likewise, with one step of Newton's method in the place of the cavity."""
@@ -161,7 +176,9 @@ class ConvexFits(Fits):
             return self._scores(score, means, spreads, np.concatenate(scored)).mean(axis=1)
 
         by_refits = Fits.held_out(self, score, folds)
-        return self._loss(mean_scores, lambda: _at_infinity(by_refits), edges[-1])
+        return self._loss(
+            mean_scores, lambda: _at_infinity(by_refits), self._costly(score, edges[-1])
+        )
 
     def sequential(self, score: Score) -> Loss:
         """The first rows have no minimiser, so α has a cap."""
@@ -180,14 +197,9 @@ class ConvexFits(Fits):
             self._in_batches(mean_scores),
             span=(min(self.span[0], cap), min(self.span[1], cap)),
             max_alpha=cap,
-            offset=self._first_score(score) / self.n,
-            costly=self._costly(self.n),
+            offset=self._prior_scores(score, slice(1)).item() / self.n,  # whatever α is
+            costly=self._costly(score, self.n),
         )
-
-    def _first_score(self, score: Score) -> float:
-        """The first row is predicted from the prior, whatever α is."""
-        spread = np.array([[self.X[0].dot(self.X[0])]])
-        return self._scores(score, np.zeros((1, 1)), spread, slice(1)).item()
 
     def bootstrap(self, resamples: int, rng: np.random.Generator) -> Bootstrap:
         family = self.family
@@ -240,8 +252,10 @@ class ConvexFits(Fits):
         """For a mean over the rows, whose sds shrink as 1/√n."""
         return min(SEARCH_TOLERANCE * math.sqrt(self.n), BOOTSTRAP_TOLERANCE)
 
-    def _costly(self, scored: int) -> Costly:
-        return Costly(batch=SEARCH_BATCH if self.n < LARGE else 1, hopeless=HOPELESS / scored)
+    def _costly(self, score: Score, scored: int) -> Costly:
+        """A score of the mean alone can dip again, where the prior undoes the posterior's skew."""
+        hopeless = HOPELESS / scored if score in (log_score, expected_loss) else math.inf
+        return Costly(SEARCH_BATCH if self.n < LARGE else 1, hopeless)
 
     def _in_batches(self, function: Callable[[ndarray], ndarray]) -> Callable[[ndarray], ndarray]:
         def batched(alphas: ndarray) -> ndarray:
@@ -251,9 +265,9 @@ class ConvexFits(Fits):
         return batched
 
     def _loss(
-        self, finite: Callable[[ndarray], ndarray], at_infinity: Callable[[], float], scored: int
+        self, finite: Callable[[ndarray], ndarray], at_infinity: Callable[[], float], costly: Costly
     ) -> Loss:
-        """From its values at an array of finite α, and its value at ∞, for so many rows."""
+        """From its values at an array of finite α, and its value at ∞."""
         batched = self._in_batches(finite)
 
         def function(alphas: ndarray) -> ndarray:
@@ -267,7 +281,7 @@ class ConvexFits(Fits):
             values[is_finite] = batched(alphas[is_finite])
             return values
 
-        return Loss(function, self.span, max_alpha=self.max_alpha, costly=self._costly(scored))
+        return Loss(function, self.span, max_alpha=self.max_alpha, costly=costly)
 
 
 class _ConvexTestLoss(TestLoss):
@@ -281,7 +295,8 @@ class _ConvexTestLoss(TestLoss):
             posteriors = path.at(alphas, fits._tolerance)
             return np.array([self.of(fits._as_fit(a, posteriors, k)) for k, a in enumerate(alphas)])
 
-        return fits._loss(losses, lambda: self.of(fits.fit(math.inf)), fits.n)
+        costly = fits._costly(log_score, fits.n)
+        return fits._loss(losses, lambda: self.of(fits.fit(math.inf)), costly)
 
 
 def _at_infinity(loss: Loss) -> float:
