@@ -93,10 +93,13 @@ class Registry:
 
     def task(self, name: str) -> Task:
         """The task with this `name`, which is quicker to find than all the `tasks`."""
+        return self._task_or_none(name) or self.tasks[name]
+
+    def _task_or_none(self, name: str) -> Task | None:
         from ..contracts.task import Task
 
         own = Catalog("task", ((x.name, x, o) for x, o in self._collect("tasks", Task, name)))
-        return own[name] if name in own else self.tasks[name]
+        return own[name] if name in own else None
 
     @cached_property
     def tasks(self) -> Catalog[Task]:
@@ -132,7 +135,8 @@ class Registry:
         """The method as it competes in `task`, if it belongs there or the task adopts it."""
         if method.task == task:
             return method
-        return self.tasks[task].adopt(method) if task in self.tasks else None
+        found = self._task_or_none(task)
+        return found.adopt(method) if found else None
 
     def models(self, task: str) -> Catalog[Model]:
         """The plugins' models, and those at the top level of the running script or notebook."""

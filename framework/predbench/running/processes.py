@@ -12,7 +12,7 @@ from typing import Any
 import psutil
 from loky.backend import get_context
 
-from . import worker
+from .start import start_worker
 
 ONE_THREAD = {
     "OMP_NUM_THREADS": "1",
@@ -56,7 +56,7 @@ class WorkerProcess:
         self.orders, its_orders = multiprocessing.Pipe()
         self.reports, its_reports = multiprocessing.Pipe(duplex=False)
         self.process = get_context("loky").Process(
-            target=worker.serve,
+            target=start_worker,
             args=(its_orders, its_reports, _Inherited(self.pulse)),
             env={**ONE_THREAD, **KEEP_MEMORY, "PYTHONHASHSEED": "0"},
         )

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import multiprocessing
 import os
 import pickle
@@ -51,7 +50,6 @@ def serve(orders: Connection, reports: Connection, shared_pulse: bytes) -> None:
 
 
 def _settle_in() -> None:
-    gc.set_threshold(50_000)  # imports make many objects and no garbage
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if os.name == "posix":
         os.setsid()  # all that methods start is then in one group, which ends with us
