@@ -1,0 +1,40 @@
+"""The mass, mean and variance of a normal law of η times exp(−power × loss): a *tilted* law.
+
+Most rows tilt a narrow law only slightly. They get Gauss–Hermite nodes on a guess at the result,
+which is trusted if the highest Hermite coefficients of the integrand are small. The other rows get
+Gauss–Lobatto panels, which move until they just hold the integrand. That is sure to end, since
+the integrand is log-concave. The error is about 1e-6.
+"""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from .cavities import Bends, Cavities, LossFunction, Moments
+from .hermite import by_hermite, expectation
+from .panels import OFF_PEAK, REACH, by_panels
+
+__all__ = ["Cavities", "Moments", "expectation", "tilted"]
+
+# The two highest coefficients may be this share of the tilt's effect on the variance.
+ROUGHNESS = 0.005
+ROUGHNESS_IF_SMOOTH = 0.02  # since the coefficients beyond them then fall fast
+
+
+def tilted(loss: LossFunction, bends: Bends, is_smooth: bool | None, cavities: Cavities) -> Moments:
+    """Panels have an edge at each of the loss's `bends`.
+
+    If the loss is known not to be smooth, those are kinks, near which only panels are trusted. If
+    nothing is known, the panels take more care to have an edge at the peak, where a kink may be.
+    """
+    roughness = ROUGHNESS_IF_SMOOTH if is_smooth else ROUGHNESS
+    moments, is_rough = by_hermite(loss, cavities, roughness)
+    for kinks in bends(cavities.y) if is_smooth is False else ():
+        is_rough |= np.abs(kinks - cavities.guess_mean) < REACH * cavities.guess_sd
+    rows = is_rough.nonzero()[0]
+    if len(rows):
+        off_peak = OFF_PEAK if is_smooth is None else math.inf
+        by_panels(loss, bends, off_peak, cavities, rows, moments)
+    return Moments(*moments)

@@ -1,0 +1,131 @@
+"""Gauss–Hermite rules, for integrands that are close to a normal law."""
+
+from __future__ import annotations
+
+import math
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy import ndarray
+from numpy.polynomial import hermite_e
+
+from ....compiling import compiled
+from ....elementary import exp, log
+from .cavities import BLOCK, Cavities, LossFunction
+
+FEW_NODES = 8
+MORE_NODES = 13  # for an expectation, which the fewer then check
+ROUGHNESS_FLOOR = 1e-7  # the highest coefficients may always be this large
+AGREEMENT = 1e-6  # of two Gauss–Hermite rules for an expectation, or else it gets this rule:
+TRAPEZOID = np.linspace(-10, 10, 201)
+
+
+class Hermite(NamedTuple):
+    """A rule for the standard normal law, with the two highest polynomials that it resolves."""
+
+    nodes: ndarray
+    weights: ndarray
+    highest: ndarray
+    next_highest: ndarray
+
+
+@cache
+def _hermite(count: int) -> Hermite:
+    nodes, weights = hermite_e.hermegauss(count)
+    polynomials = [
+        hermite_e.HermiteE.basis(degree)(nodes) / math.sqrt(math.factorial(degree))
+        for degree in (count - 1, count - 2)
+    ]
+    return Hermite(nodes, weights / weights.sum(), *polynomials)
+
+
+def by_hermite(loss: LossFunction, cavities: Cavities, roughness: float) -> tuple[ndarray, ndarray]:
+    """The fields of `Moments`, and the rows where they are not to be trusted."""
+    count = len(cavities.y)
+    moments = np.empty((3, count))
+    is_rough = np.empty(count, bool)
+    rule = _hermite(FEW_NODES)
+    step = BLOCK // FEW_NODES
+    for start in range(0, count, step):
+        part = cavities.take(slice(start, start + step)) if count > step else cavities
+        eta = rule.nodes[:, None] * part.guess_sd
+        eta += part.guess_mean
+        _sum_hermite(loss(eta, part.y), rule, roughness, part, start, moments, is_rough)
+    return moments, is_rough
+
+
+@compiled
+def _sum_hermite(
+    losses: ndarray,
+    rule: Hermite,
+    roughness: float,
+    cavities: Cavities,
+    start: int,
+    moments: ndarray,
+    is_rough: ndarray,
+) -> None:
+    """`losses` has a row for each node. The results go into the columns from `start`."""
+    count = len(cavities.y)
+    scale = np.empty(count)  # a node z lies shift + scale × z sds from the untilted mean
+    shift = np.empty(count)
+    level = np.empty(count)  # which keeps the terms in range
+    middle = losses[len(losses) // 2]
+    for i in range(count):
+        per_sd = 1 / math.sqrt(cavities.variance[i])
+        scale[i] = cavities.guess_sd[i] * per_sd
+        shift[i] = (cavities.guess_mean[i] - cavities.mean[i]) * per_sd
+    for i in range(count):
+        level[i] = cavities.power[i] * middle[i] + shift[i] * shift[i] / 2
+    terms = np.empty(count)
+    mass = np.zeros(count)
+    first = np.zeros(count)
+    second = np.zeros(count)
+    highest = np.zeros(count)
+    next_highest = np.zeros(count)
+    for k in range(len(losses)):
+        z = rule.nodes[k]
+        weight = rule.weights[k]
+        for i in range(count):
+            standard = shift[i] + scale[i] * z
+            tilt = level[i] - cavities.power[i] * losses[k, i]
+            terms[i] = weight * exp(tilt + (z * z - standard * standard) / 2)
+        at_highest = rule.highest[k]
+        at_next_highest = rule.next_highest[k]
+        for i in range(count):
+            mass[i] += terms[i]
+            first[i] += terms[i] * z
+            second[i] += terms[i] * z * z
+            highest[i] += terms[i] * at_highest
+            next_highest[i] += terms[i] * at_next_highest
+    log_mass = moments[0, start:]
+    for i in range(count):
+        log_mass[i] = log(mass[i] * scale[i]) - level[i]
+    for i in range(count):
+        centre = first[i] / mass[i]
+        spread = second[i] / mass[i] - centre * centre
+        place = np.uint64(start + i)
+        moments[1, place] = cavities.guess_mean[i] + cavities.guess_sd[i] * centre
+        moments[2, place] = cavities.guess_sd[i] ** 2 * spread
+        allowed = roughness * min(abs(1 - spread * scale[i] ** 2), 1.0) + ROUGHNESS_FLOOR
+        is_rough[place] = not abs(highest[i]) + abs(next_highest[i]) < allowed * mass[i]
+
+
+@np.errstate(invalid="ignore")
+def expectation(function: LossFunction, mean: ndarray, variance: ndarray, y: ndarray) -> ndarray:
+    """The mean of function(η, y) over a normal η, for each row."""
+    sd = np.sqrt(variance)
+
+    def by_rule(nodes: ndarray, weights: ndarray, rows: ndarray) -> ndarray:
+        blocks = np.array_split(rows, 1 + len(rows) * len(nodes) // BLOCK)
+        sums = [weights @ function(mean[i] + sd[i] * nodes[:, None], y[i]) for i in blocks]
+        return np.concatenate(sums)
+
+    every = np.arange(len(y))
+    found = by_rule(*_hermite(MORE_NODES)[:2], every)
+    gaps = np.abs(found - by_rule(*_hermite(FEW_NODES)[:2], every))
+    rough = np.flatnonzero(~(gaps < AGREEMENT * (1 + np.abs(found))))
+    if len(rough):
+        density = np.exp(-(TRAPEZOID**2) / 2)
+        found[rough] = by_rule(TRAPEZOID, density / density.sum(), rough)
+    return found
