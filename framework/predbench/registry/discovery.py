@@ -99,7 +99,9 @@ class Registry:
         from ..contracts.task import Task
 
         own = Catalog("task", ((x.name, x, o) for x, o in self._collect("tasks", Task, name)))
-        return own[name] if name in own else None
+        if name not in own:
+            return None
+        return own[name]
 
     @cached_property
     def tasks(self) -> Catalog[Task]:

@@ -23,7 +23,7 @@ from ..contracts.logs import log
 from ..contracts.results import ScenarioResult
 from ..contracts.streams import digest
 from ..contracts.task import Task
-from ..ranking.cases import board, overall_order
+from ..ranking.cases import BoardOf, overall_order, remembered_boards
 from ..registry.discovery import Registry
 from ..store import shards
 from ..store.folder import RunFolder
@@ -59,6 +59,7 @@ def draw_all(
     registry: Registry,
     jobs: int | None,
     redraw: bool,
+    board_of: BoardOf,
 ) -> dict[str, list[Drawn]]:
     folder = store.path / FOLDER
     folder.mkdir(exist_ok=True)
@@ -81,7 +82,12 @@ def draw_all(
             orders.append(order)
     for path in (path for old in earlier.values() for path in _files(folder, old)):
         path.unlink(missing_ok=True)
-    for order, (figures, problem) in zip(orders, _draw_each(orders, registry, jobs), strict=True):
+    if _is_for_workers(orders, registry, jobs):
+        outcomes = _draw_in_workers(orders, jobs)
+    else:
+        by_name = {each.name: each for each in scenarios}
+        outcomes = [_draw(each, by_name[each.name], board_of) for each in orders]
+    for order, (figures, problem) in zip(orders, outcomes, strict=True):
         index[order.name].figures = figures
         if problem:
             log.warning("warning: %s: a figure could not be drawn: %s", order.name, problem)
@@ -104,19 +110,19 @@ def _safe(stem: str) -> str:
     return re.sub(r'[/\\:*?"<>|]', "-", stem)
 
 
-def _draw_each(
-    orders: list[_Order], registry: Registry, jobs: int | None
-) -> list[tuple[list[Drawn], str]]:
+def _is_for_workers(orders: list[_Order], registry: Registry, jobs: int | None) -> bool:
     from_file = any(origin.file for each in registry.tasks.entries.values() for _, origin in each)
-    if len(orders) < 2 * FOR_A_WORKER or jobs == 1 or from_file:
-        return [_draw(each) for each in orders]
+    return len(orders) >= 2 * FOR_A_WORKER and jobs != 1 and not from_file
+
+
+def _draw_in_workers(orders: list[_Order], jobs: int | None) -> list[tuple[list[Drawn], str]]:
     from loky import ProcessPoolExecutor, cpu_count
 
     from ..running.processes import ONE_THREAD
 
     size = min(jobs or cpu_count(), len(orders) // FOR_A_WORKER)
     with ProcessPoolExecutor(size, env=ONE_THREAD, initializer=_start_worker) as pool:
-        return list(pool.map(_draw, orders))
+        return list(pool.map(_read_and_draw, orders))
 
 
 def _start_worker() -> None:
@@ -141,12 +147,16 @@ def _seldom_collecting() -> Iterator[None]:
         gc.set_threshold(*usual)
 
 
-def in_rank_order(scenario: ScenarioResult) -> ScenarioResult:
-    order = overall_order([board(scenario, case, scenario.metric()) for case in scenario.cases])
+def in_rank_order(scenario: ScenarioResult, board_of: BoardOf) -> ScenarioResult:
+    order = overall_order([board_of(scenario, case, scenario.metric()) for case in scenario.cases])
     return replace(scenario, entrants={label: scenario.entrants[label] for label in order})
 
 
-def _draw(order: _Order) -> tuple[list[Drawn], str]:
+def _read_and_draw(order: _Order) -> tuple[list[Drawn], str]:
+    return _draw(order, read_shown(order.store, order.name), remembered_boards())
+
+
+def _draw(order: _Order, scenario: ScenarioResult, board_of: BoardOf) -> tuple[list[Drawn], str]:
     """The figures that were drawn, and what stopped the rest, if anything did."""
     from matplotlib import rc_context
 
@@ -154,7 +164,7 @@ def _draw(order: _Order) -> tuple[list[Drawn], str]:
     from .figures import common_figures
     from .saving import fonts, save
 
-    scenario = in_rank_order(read_shown(order.store, order.name))
+    scenario = in_rank_order(scenario, board_of)
     style = Style(order.labels)
     drawn = []
     with (
@@ -165,7 +175,7 @@ def _draw(order: _Order) -> tuple[list[Drawn], str]:
     ):
         try:
             own = order.task.figures(scenario, style) if order.task else ()
-            for kind, caption, figure in chain(common_figures(scenario, style), own):
+            for kind, caption, figure in chain(common_figures(scenario, style, board_of), own):
                 stem = _safe(f"{order.name}-{kind}")
                 save(figure, order.store.path / FOLDER, stem)
                 drawn.append(Drawn(stem, caption, kind))

@@ -12,7 +12,7 @@ from matplotlib.ticker import FixedLocator, FuncFormatter
 
 from ..contracts.results import CaseResult, MetricInfo, ScenarioResult
 from ..contracts.style import MAX_PANELS, Style, panels, tick_text
-from ..ranking.cases import rank, reference_entry
+from ..ranking.cases import BoardOf, board, reference_entry
 from ..ranking.summaries import Entry
 
 OFF_SCALE = 300  # times the typical gap; beyond that, a point is named at its panel's edge
@@ -22,11 +22,13 @@ NOTABLE_SECONDS = 0.02  # if every method is quicker than this, its time says no
 LOG_RATIO = 8  # means that span more than this get a logarithmic axis
 
 
-def common_figures(scenario: ScenarioResult, style: Style) -> Iterator[tuple[str, str, Figure]]:
+def common_figures(
+    scenario: ScenarioResult, style: Style, board_of: BoardOf = board
+) -> Iterator[tuple[str, str, Figure]]:
     metric = scenario.metric()
     if not metric.ranks or len(scenario.methods) < 2:
         return
-    ranked = [rank(scenario, case, metric) for case in scenario.cases[:MAX_PANELS]]
+    ranked = [board_of(scenario, case, metric).entries for case in scenario.cases[:MAX_PANELS]]
     caption = f"How far each method is behind the leader in {metric.name}"
     caption += "." if scenario.exact else ", with simultaneous 95% intervals."
     yield (

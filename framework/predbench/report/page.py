@@ -55,8 +55,8 @@ def write_report(
 ) -> None:
     """Report on everything in the folder. The page holds no path of this machine."""
     scenarios = list(read_all(store).values())
-    drawn = draw_all(store, scenarios, registry, jobs, redraw)
     board_of = remembered_boards()
+    drawn = draw_all(store, scenarios, registry, jobs, redraw, board_of)
     metrics = list(dict.fromkeys(name for each in scenarios for name in each.metrics))
     overviews = {"": overview.grids(scenarios, None, board_of)}
     for name in metrics:
@@ -104,7 +104,7 @@ def _section(
     further: list[Table] = []
     if scenario.task in registry.tasks:
         try:
-            further += registry.tasks[scenario.task].tables(in_rank_order(scenario))
+            further += registry.tasks[scenario.task].tables(in_rank_order(scenario, board_of))
         except Exception as error:  # a plugin's table must not cost the report
             cause = one_line(error)
             log.warning("warning: %s: a table could not be made: %s", scenario.name, cause)

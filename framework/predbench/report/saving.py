@@ -49,6 +49,7 @@ def fonts() -> list[str]:
     )
     options.drop_tables += ["GSUB", "GPOS", "GDEF", "MATH", "FFTM"]
     options.legacy_kern = True
+    options.hinting = False
     cutter = subset.Subsetter(options)
     cutter.populate(unicodes=USUAL_CHARACTERS)
     cutter.subset(font)
