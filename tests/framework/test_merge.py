@@ -142,3 +142,14 @@ def test_a_run_that_is_merged_again_is_not_doubled(run, study):
     predbench.merge("a", "b", out="both")
     again = predbench.merge("both", "b").scenarios["study"]
     assert sorted(again.methods) == ["mine (a)", "mine (b)", "mle"]
+
+
+@pytest.mark.slow
+def test_runs_of_other_metrics_and_lengths_lose_nothing(run, study):
+    asked = {"a": (["kl_risk", "mse"], 6), "b": (["kl_risk", "alpha"], 9), "c": (["coverage"], 3)}
+    expected = {}
+    for out, (metrics, replications) in asked.items():
+        run(study(metrics, replications), methods=["bcv", "mle"], out=out)
+        expected |= values(predbench.load(out))
+    for runs in ("abc", "cba"):
+        assert values(predbench.merge(*runs)) == expected

@@ -1,4 +1,4 @@
-"""Write the merged run: the records of each scenario, and a copy of the rows that it shows."""
+"""Write the merged run, with one record for each scenario."""
 
 from __future__ import annotations
 
@@ -9,8 +9,6 @@ from pathlib import Path
 import numpy as np
 from msgspec.structs import replace
 
-from ..contracts.statuses import MISSING, OK, STATUSES
-from ..store import shards
 from ..store.folder import RunFolder
 from ..store.manifest import (
     MERGED,
@@ -23,7 +21,7 @@ from ..store.manifest import (
     View,
     new_id,
 )
-from ..store.rows import Coded, Rows
+from .copying import Holding, Source, copy_rows, shared_out
 from .labels import new_labels
 from .parts import Part, grouped
 
@@ -47,7 +45,7 @@ def join(inputs: Mapping[str, RunFolder], out: RunFolder) -> None:
         joined = _Joined(group, labels, out)
         out.manifest.scenarios[name] = joined.record
         for part in group:
-            _copy_rows(part, joined.sources(part), joined.columns, out.rows_of(joined.record))
+            copy_rows(part, joined.sources[part], joined.columns, out.rows_of(joined.record))
     used = _versions_used(out)
     out.manifest.versions = {found: each for found, each in versions.items() if found in used}
     out.save()
@@ -81,70 +79,70 @@ class _Joined:
         self.labels = labels
         self.record = ScenarioRecord(new_id(), "", _view(group, out))
         self.columns = {x.name: x.version for x in self.record.view.metrics if x.version}
-        self.chosen: dict[tuple[str, str], tuple[Part, str]] = {}  # by case and new label
-        self.origins: dict[Part, dict[str, tuple[str, Shown]]] = defaultdict(dict)
-        for part in group:
-            for key, case in part.cases.items():
-                for label in case.shown:
-                    self._consider(part, key, label)
+        self.sources: dict[Part, dict[str, Source]] = defaultdict(dict)  # by the old block's id
         for case in self.record.view.cases:
             own = [(part, part.cases[case.key]) for part in group if case.key in part.cases]
             left_off = [self._label(part, x) for part, each in own for x in each.left_off]
             case.left_off = list(dict.fromkeys(left_off))
+        held: dict[tuple[str, str], list[Holding]] = defaultdict(list)  # by case and new label
+        for part in group:
+            for key, case in part.cases.items():
+                widest = max(x.stored[key].status.shape[1] for x in group if key in x.cases)
+                for label in case.shown:
+                    held[key, self._label(part, label)].append(Holding.of(part, key, label, widest))
         cases = {case.key: case for case in self.record.view.cases}
-        for (key, new_label), (part, label) in self.chosen.items():
-            self._add(cases[key], new_label, part, label)
-
-    def sources(self, part: Part) -> dict[str, tuple[str, Shown]]:
-        """For each of the part's blocks that is taken, its new id and how it was shown."""
-        return self.origins[part]
+        for (key, new_label), holdings in held.items():
+            for holding, taken in shared_out(holdings):
+                self._add(cases[key], new_label, holding, taken)
 
     def _label(self, part: Part, label: str) -> str:
         return self.labels.get((part.record.view.task, part.run, label), label)
 
-    def _consider(self, part: Part, key: str, label: str) -> None:
-        """Of one method's blocks, the one with the most values is taken. Failures give none."""
+    def _add(self, case: CaseView, new_label: str, holding: Holding, taken: np.ndarray) -> None:
+        """All of a method's rows in a case go into one block."""
+        part = holding.part
+        layers = part.cases[case.key].shown[holding.label].layers
+        old = part.record.blocks[layers[0].block]
+        run = old.merged_from or part.run
+        version, options = self._method(new_label, holding, run)
+        if new_label not in case.shown:
+            case.shown[new_label] = Shown(new_id(), {})
+            self.record.blocks[case.shown[new_label].block] = replace(
+                old,
+                label=new_label,
+                context=case.context,
+                method=version,
+                options=options,
+                metrics={},
+                extents={},
+                merged_from=run,
+            )
+        shown = case.shown[new_label]
+        block = self.record.blocks[shown.block]
+        block.merged_from = _with_run(block.merged_from, run)
+        for layer in layers:
+            shown.metrics |= {x: self.columns[x] for x in layer.metrics if x in self.columns}
+            asked = part.record.blocks[layer.block].replications
+            block.replications = max(block.replications, asked)
+            self.sources[part][layer.block] = Source(shown.block, layer, taken)
+        block.metrics = {column: name for name, column in shown.metrics.items()}
 
-        def size(each: Part, own_label: str) -> tuple[int, int]:
-            statuses = each.stored[key].status[each.lines.index(own_label)]
-            columns = 1 + len(each.cases[key].shown[own_label].metrics)
-            return int(np.sum(statuses == OK)) * columns, int(np.sum(statuses != MISSING))
+    def _method(self, new_label: str, holding: Holding, run: str) -> tuple[str, str]:
+        """Record it. Returns its version and its options' digest, which a reference line lacks."""
+        part, label = holding.part, holding.label
+        if label not in part.record.methods:
+            return "", ""
+        old = part.record.methods[label]
+        first_label = old.first_label or (label if label != new_label else "")
+        fresh = replace(old, version=part.id(old.version), file=None, listed=False)
+        fresh = replace(fresh, merged_from=run, first_label=first_label)
+        method = self.record.methods.setdefault(new_label, fresh)
+        method.merged_from = _with_run(method.merged_from, run)
+        return method.version, method.options_digest
 
-        place = (key, self._label(part, label))
-        if place not in self.chosen or size(part, label) > size(*self.chosen[place]):
-            self.chosen[place] = (part, label)
 
-    def _add(self, case: CaseView, new_label: str, part: Part, label: str) -> None:
-        shown = part.cases[case.key].shown[label]
-        block = part.record.blocks[shown.block]
-        run = block.merged_from or part.run
-        version = ""
-        options = ""
-        if label in part.record.methods:
-            old = part.record.methods[label]
-            first_label = old.first_label or (label if label != new_label else "")
-            fresh = replace(old, version=part.id(old.version), file=None, listed=False)
-            fresh = replace(fresh, merged_from=run, first_label=first_label)
-            method = self.record.methods.setdefault(new_label, fresh)
-            method.merged_from = ", ".join(dict.fromkeys([*method.merged_from.split(", "), run]))
-            version = method.version
-            options = method.options_digest
-        found = new_id()
-        names = [name for layer in shown.layers for name in layer.metrics]
-        metrics = {name: self.columns[name] for name in names if name in self.columns}
-        self.record.blocks[found] = replace(
-            block,
-            label=new_label,
-            context=case.context,
-            method=version,
-            options=options,
-            metrics={column: name for name, column in metrics.items()},
-            replications=max(part.record.blocks[x.block].replications for x in shown.layers),
-            extents={},
-            merged_from=run,
-        )
-        case.shown[new_label] = Shown(found, metrics)
-        self.origins[part] |= {layer.block: (found, layer) for layer in shown.layers}
+def _with_run(runs: str, run: str) -> str:
+    return ", ".join(dict.fromkeys(f"{runs}, {run}".split(", ")))
 
 
 def _view(group: Sequence[Part], out: RunFolder) -> View:
@@ -171,52 +169,4 @@ def _view(group: Sequence[Part], out: RunFolder) -> View:
         metrics=list(metrics.values()),
         reference=next((view.reference for view in views if view.reference), None),
         cases=list(cases.values()),
-    )
-
-
-def _copy_rows(
-    part: Part, sources: Mapping[str, tuple[str, Shown]], columns: Mapping[str, str], folder: Path
-) -> None:
-    by_columns: dict[tuple[tuple[str, str], ...], list[str]] = defaultdict(list)
-    for block, (_, shown) in sources.items():
-        by_columns[tuple(x for x in shown.metrics.items() if x[0] in columns)].append(block)
-    writer = shards.Writer(lambda: None)
-    for piece in shards.read(part.folder.rows_of(part.record)):
-        blocks: Coded = piece["block"]
-        for metrics, wanted in by_columns.items():
-            places = {block: place for place, block in enumerate(wanted)}
-            entrant = np.take([places.get(each, -1) for each in blocks.texts], blocks.codes)
-            if (entrant >= 0).any():
-                held = {name: old for name, old in metrics if f"value:{old}" in piece}
-                rows = _rows(piece, entrant, list(held.values()))
-                writer.add(
-                    folder, [sources[x][0] for x in wanted], [columns[x] for x in held], rows
-                )
-                writer.flush()
-
-
-def _rows(piece: shards.Columns, entrant: np.ndarray, metrics: list[str]) -> Rows:
-    keep = np.flatnonzero(entrant >= 0)
-
-    def numbers(name: str) -> np.ndarray:
-        return piece[name][keep] if name in piece else np.full(len(keep), np.nan)
-
-    def texts(name: str) -> list[str]:
-        return [piece[name].texts[code] for code in piece[name].codes[keep].tolist()]
-
-    def scores(kind: str) -> np.ndarray:
-        return np.reshape([numbers(f"{kind}:{each}") for each in metrics], (-1, len(keep))).T
-
-    status: Coded = piece["status"]
-    return Rows(
-        entrant=entrant[keep],
-        replication=numbers("replication"),
-        status=np.take([STATUSES.index(each) for each in status.texts], status.codes[keep]),
-        message=texts("message"),
-        seconds=numbers("seconds"),
-        values=scores("value"),
-        errors=scores("error"),
-        detail=texts("detail"),
-        dataset=numbers("dataset"),
-        fit=numbers("fit"),
     )
