@@ -234,3 +234,17 @@ def test_prediction_and_calibration_have_their_own_standings():
         "accuracy": "a",
         "calibration": "b",
     }
+
+
+def test_compare_looks_behind_two_infinite_means():
+    base = np.append(np.linspace(1, 2, 39), np.inf)
+    assert set(verdicts(base, base).values()) == {"same"}
+    assert verdicts(base, np.full(40, np.inf))["m: infinite rate"] == "changed"
+    assert verdicts(base, base + 1)["m: finite values"] == "worse"
+
+
+def test_compare_sees_a_change_of_alpha_at_any_size():
+    base = np.linspace(90, 110, 40)
+    for factor, verdict in ((1 + 1e-12, "same"), (2, "changed"), (1e9, "changed")):
+        found = verdicts(base, factor * base, direction="descriptive", ends=(0, np.inf))
+        assert found["m"] == verdict

@@ -7,7 +7,7 @@ from predbench.contracts.results import MethodInfo, MetricInfo
 from predbench.contracts.statuses import ERROR, MISSING, OK
 
 
-def scenario(*cases, name="s", direction="lower", target=None, errors=None, seed="0"):
+def scenario(*cases, name="s", direction="lower", target=None, errors=None, seed="0", ends=None):
     """Each case is a dict of each method's values, with NaN for a failure. A list may be short."""
     methods = list(cases[0])
     built = []
@@ -31,7 +31,7 @@ def scenario(*cases, name="s", direction="lower", target=None, errors=None, seed
             errors={"m": np.full(values.shape, errors)} if errors else {},
         )
         built.append(result)
-    metrics = {"m": MetricInfo("m", direction, target)}
+    metrics = {"m": MetricInfo("m", direction, target, ends)}
     entrants = {label: MethodInfo(label) for label in methods}
     return ScenarioResult(name, "t", metrics, entrants, built, exact=bool(errors))
 

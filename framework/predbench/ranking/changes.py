@@ -78,13 +78,21 @@ def _places(scenarios: Iterable[ScenarioResult]) -> dict[_Place, tuple[ScenarioR
 
 def _judged(place: tuple[str, str, str], contrast: _Contrast, tests: int) -> Change:
     metric, before, after, difference, se, df, is_drastic = contrast
-    size = sum(abs(each) for each in (before, after) if math.isfinite(each))
+    sizes = (1.0,) if metric.ends else (before, after)  # with ends, it is on a bounded scale
+    size = sum(abs(each) for each in sizes if math.isfinite(each))
     noise = ROUNDING * size + se * (float(t_quantile(df, tests)) if df and se > 0 else 1)
     if abs(difference) > noise:
         verdict = _direction(contrast)
     else:
         verdict = "changed" if is_drastic else "same"
+    if metric.ends:  # that scale would mean nothing to a reader
+        difference = _difference(before, after)
+        noise = math.nan
     return Change(*place, metric.name, before, after, difference, noise, verdict)
+
+
+def _difference(before: float, after: float) -> float:
+    return 0.0 if before == after else after - before
 
 
 def _direction(contrast: _Contrast) -> str:
@@ -171,8 +179,9 @@ def _values(
     else:
         before, after = (mean_and_se(each)[0] for each in (first, second))
         if bound is not None or not math.isfinite(before + after):
-            difference = 0.0 if before == after else after - before
-            yield _Contrast(metric, before, after, difference, bound or 0.0, 0)
+            yield _Contrast(metric, before, after, _difference(before, after), bound or 0.0, 0)
+            if bound is None and not (math.isfinite(before) or math.isfinite(after)):
+                yield from _behind_infinite_means(metric, [first, second], paired)
             return
     if not paired:
         yield _unpaired(metric, before, after, first, second)
@@ -180,6 +189,17 @@ def _values(
     difference, se = mean_and_se(second - first)
     is_drastic = _is_drastic(first, second, ratios_count=not metric.ends)
     yield _Contrast(metric, before, after, difference, se, len(first) - 1, is_drastic)
+
+
+def _behind_infinite_means(
+    metric: MetricInfo, series: list[np.ndarray], paired: bool
+) -> Iterator[_Contrast]:
+    """How many values are infinite, and the others."""
+    for each in _rate(f"{metric.name}: infinite rate", [1.0 * np.isinf(x) for x in series], paired):
+        yield each._replace(metric=MetricInfo(each.metric.name, "descriptive"))
+    finite = [np.where(np.isinf(each), np.nan, each) for each in series]
+    renamed = MetricInfo(f"{metric.name}: finite values", metric.direction, metric.target)
+    yield from _values(renamed, finite, paired, None)
 
 
 def _unpaired(
