@@ -141,6 +141,13 @@ def test_the_figure_draws_the_means_and_their_intervals(swept):
     assert (at_40.min(), at_40.max()) == pytest.approx(interval)
 
 
+def test_the_figure_says_what_its_medians_leave_out(swept):
+    figure = swept.plot("sweep", "n", "alpha", methods=["mle", "bayes"])
+    assert figure.get_supylabel() == "median alpha, without 0 and ∞"
+    legend = [each.get_text().strip() for each in figure.legends[0].texts]
+    assert legend == ["mle (up to 100% at the ends; gaps)", "bayes"]
+
+
 def test_the_figure_along_a_methods_option(swept):
     axes = swept.plot("sweep", "gamma", "mse", methods=["schedule", "mle"]).axes[0]
     case = swept.scenarios["sweep"].cases[0]

@@ -51,6 +51,7 @@ class Point(NamedTuple):
     value: float
     low: float
     high: float
+    at_ends: float = 0.0  # the share of values that the point leaves out
 
 
 Panel = dict[str, list[Point]]  # each line's points, by its name
@@ -123,7 +124,8 @@ def _point(entry: Entry, metric: MetricInfo, exact: bool) -> Point:
     if entry.failed or entry.skipped or entry.undefined:
         return Point(None, math.nan, math.nan, math.nan)
     if metric.ends:
-        return Point(None, entry.spread.median, entry.spread.q25, entry.spread.q75)
+        at_low, at_high, q25, median, q75 = entry.spread
+        return Point(None, median, q25, q75, at_low + at_high)
     half = 0.0 if exact else entry.se * float(t_quantile(entry.replications - 1, 1))
     return Point(None, entry.mean, entry.mean - half, entry.mean + half)
 
@@ -189,10 +191,7 @@ def _draw(panels: dict[str, Panel], x: str, metric: MetricInfo, reference: str |
     columns = _columns(list(panels))
     is_log = any(_is_wide(x, metric) for x in panels.values()) and min(_values(points)) > 0
     rows = math.ceil(len(panels) / columns)
-    gapped = {
-        x for panel in panels.values() for x in panel if any(math.isnan(p.value) for p in panel[x])
-    }
-    texts = [f" {name}" + " (gaps)" * (name in gapped) for name in names]  # "_x" would be hidden
+    texts = [_legend_text(name, panels) for name in names]
     legend_columns = max(
         1, int(WIDTH / (0.55 + max(map(len, texts), default=1) / CHARACTERS_AN_INCH))
     )
@@ -212,10 +211,30 @@ def _draw(panels: dict[str, Panel], x: str, metric: MetricInfo, reference: str |
         axes.set_xlabel(x if place >= len(panels) - columns else "")
     for unused in grid[len(panels) :]:
         unused.remove()
-    figure.supylabel(f"median {metric.name}" if metric.ends else metric.name, fontsize=FONT_SIZE)
+    figure.supylabel(_value_label(metric, points), fontsize=FONT_SIZE)
     handles = [Line2D([], [], **looks[name]) for name in names]
     figure.legend(handles, texts, loc="outside lower center", ncols=legend_columns, handlelength=3)
     return figure
+
+
+def _legend_text(name: str, panels: dict[str, Panel]) -> str:
+    points = [point for panel in panels.values() for point in panel.get(name, ())]
+    remarks = []
+    if at_ends := max((each.at_ends for each in points), default=0):
+        remarks.append(f"up to {math.ceil(round(100 * at_ends, 6))}% at the ends")
+    if not all(math.isfinite(each.value) for each in points):
+        remarks.append("gaps")
+    text = f" {name}"  # "_x" would be hidden
+    return f"{text} ({'; '.join(remarks)})" if remarks else text
+
+
+def _value_label(metric: MetricInfo, points: list[Point]) -> str:
+    if not metric.ends:
+        return metric.name
+    if not any(each.at_ends for each in points):
+        return f"median {metric.name}"
+    low, high = (f"{each:g}".replace("inf", "∞") for each in metric.ends)
+    return f"median {metric.name}, without {low} and {high}"
 
 
 def _looks(names: list[str], reference: str | None) -> dict[str, dict[str, Any]]:
@@ -235,7 +254,7 @@ def _draw_line(axes: Axes, line: list[Point], axis: _Axis, look: dict[str, Any])
         line = sorted(line, key=lambda each: axis.place(each.x))
         places = np.array([axis.place(each.x) for each in line])
     if line:
-        numbers = np.array([each[1:] for each in line])
+        numbers = np.array([(each.value, each.low, each.high) for each in line])
         value, low, high = np.where(np.isfinite(numbers), numbers, np.nan).T
         axes.fill_between(places, low, high, color=look["color"], alpha=0.18, linewidth=0)
         axes.plot(places, value, **look)
