@@ -11,7 +11,7 @@ from numpy import ndarray
 
 from predbench import Invalid
 
-from ..arrays import Real, equal_groups
+from ..arrays import Real, at, equal_groups
 from ..gaussian import log_add, log_normal, scaled_exp
 from ..returned_code import evaluated
 
@@ -19,6 +19,7 @@ MASS_TOLERANCE = 1e-9
 # A posterior mean comes from log mₛ at four points around x, this many standard deviations apart.
 # Rounding and truncation then each add about 1e-10.
 DIFFERENCE_STEP = 1e-3
+FAR_STEP = 1e-5  # or this share of the distance from the slab, as the rounding of log mₛ grows
 DIFFERENCE_PLACES = np.array([[-2.0], [-1.0], [1.0], [2.0]])
 TO_VALUE = np.array([-1.0, 4.0, 4.0, -1.0]) / 6
 TO_SLOPE = np.array([1.0, -8.0, 8.0, -1.0]) / 12
@@ -54,16 +55,26 @@ class Slab(ABC):
 
         Unless a subclass knows better, it is Tweedie's formula, x + s (log mₛ)′(x).
         """
-        step = DIFFERENCE_STEP * np.sqrt(s)
-        logs = _log_marginal(self, x + step * DIFFERENCE_PLACES, s)
-        with np.errstate(invalid="ignore"):
-            means = x + s * (TO_SLOPE @ logs) / step
-            present = np.isfinite(means)  # elsewhere this part has no mass to speak of
-            return np.where(present, TO_VALUE @ logs, -np.inf), np.where(present, means, 0)
+        logs, means = _by_differences(self, x, s, DIFFERENCE_STEP)
+        distances = np.sqrt(np.abs(2 * logs))  # from the slab's mass, in standard deviations
+        far = np.flatnonzero((FAR_STEP * distances > DIFFERENCE_STEP) & (distances < np.inf))
+        if len(far):
+            steps = FAR_STEP * distances[far]
+            logs[far], means[far] = _by_differences(self, x[far], at(s, far), steps)
+        return logs, means
 
     def scaled(self, factor: float) -> Slab:
         """This part of the law of `factor` × θ."""
         return _Scaled(self, factor)
+
+
+def _by_differences(slab: Slab, x: ndarray, s: Real, sds: Real) -> tuple[ndarray, ndarray]:
+    step = sds * np.sqrt(s)
+    logs = _log_marginal(slab, x + step * DIFFERENCE_PLACES, s)
+    with np.errstate(invalid="ignore"):
+        means = x + s * (TO_SLOPE @ logs) / step
+        present = np.isfinite(means)  # elsewhere this part has no mass to speak of
+        return np.where(present, TO_VALUE @ logs, -np.inf), np.where(present, means, 0)
 
 
 class _Scaled(Slab):
