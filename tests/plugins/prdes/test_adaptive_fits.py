@@ -93,3 +93,24 @@ def test_a_prde_is_told_the_weight_of_laplace_up_to_a_half():
         expected = predictive(x, "clustered", eta=eta, size=3).mean
         for name in ("clustered", "clustered-eb"):
             np.testing.assert_allclose(predictive(x, name, size=3).mean, expected, atol=1e-9)
+
+
+@pytest.mark.parametrize("method", ["npmle", "npmle-raw"])
+@pytest.mark.parametrize(("centre", "sd"), [(0, 0.02), (3.1, 0.05)])
+@pytest.mark.parametrize("n", [1000, 10_000])
+def test_values_far_more_precise_than_the_median_are_covered(method, centre, sd, n):
+    rng = np.random.default_rng(0)
+    is_precise = np.arange(n) < 0.3 * n
+    se = np.where(is_precise, 0.01, 1.0)
+    x, y = rng.normal(rng.normal(centre, sd, n), se, (2, n))
+    law = predictive(x, method, past_variance=se**2, future_variance=se**2)
+    low, high = law.quantile([0.025, 0.975])
+    assert np.mean(((low < y) & (y < high))[is_precise]) == pytest.approx(0.95, abs=0.04)
+
+
+def test_a_bounded_slabs_mean_at_a_far_outlier():
+    """It is the edge less about 1/x."""
+    prior = predbench.find_method("prde", "sus")(0.05, 1.0)
+    x = np.array([1e3, 1e5, 1e6, -1e6])
+    expected = np.sign(x) * prior.reach - 1 / x
+    np.testing.assert_allclose(prior.posterior_mean(x), expected, atol=1e-4)

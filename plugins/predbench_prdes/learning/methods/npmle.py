@@ -1,7 +1,8 @@
 """A smoothed nonparametric prior: δ₀ and N(atom, h²), over the atoms of `npmle-raw`.
 
-Of the widths h = 0, ¼, ½, 1 and 2, it takes the largest whose ℓ is within 3 of that for h = 0. The
-fit is then guarded: a share 1/n goes to a Laplace slab.
+Of the widths h = 0, ¼, ½, 1 and 2, it takes the largest whose ℓ is within 3 of that for h = 0.
+Values that are far more precise than the median one may add narrower normals. The fit is then
+guarded: a share 1/n goes to a Laplace slab.
 """
 
 from typing import Annotated
@@ -15,6 +16,7 @@ from ...priors.prior import Prior
 from ..fitting.binning import binned
 from ..fitting.grid import Grid
 from ..fitting.mixture import best_mixture, mixture_prior
+from ..fitting.precise import Mixture, Precise
 
 WIDTHS = (2.0, 1.0, 0.5, 0.25)
 
@@ -36,6 +38,13 @@ def npmle(
         drop: How much of ℓ the smoothing may cost. The default was tuned on the bundled designs.
         guard: Whether to add the Laplace slab.
     """
+    fit = _smoothest(x, variance, drop)
+    if precise := Precise.among(x, variance):
+        fit = precise.refined(fit)
+    return mixture_prior(*fit, guard / len(x))
+
+
+def _smoothest(x: ndarray, variance: ndarray, drop: float) -> Mixture:
     points = binned(x, variance)
     grid = Grid.spanning(x)
     atoms = grid.components(width=0)
@@ -45,5 +54,5 @@ def npmle(
         components = grid.components(width)
         fit = best_mixture(points.normals(*components), wanted=enough)
         if fit.log_likelihood >= enough:
-            return mixture_prior(fit.weights, *components, guard / len(x))
-    return mixture_prior(raw.weights, *atoms, guard / len(x))
+            return Mixture(fit.weights, *components)
+    return Mixture(raw.weights, *atoms)
