@@ -53,4 +53,4 @@ def sandwich(fits: Fits, level: Annotated[float, Gt(0), Lt(1)] = 0.95) -> float:
     needed = np.max(student_squared_radius(level, 1, degrees) * robust / V, initial=0)
     if fits.is_likelihood or not needed:
         needed = max(needed, squared_radius(level, 1, freedom))
-    return squared_radius(level, 1) / float(needed)
+    return min(squared_radius(level, 1) / float(needed), fits.max_alpha)
