@@ -184,6 +184,15 @@ class Component:
             for z, weight in zip(*even_rule(self.shape), strict=True):
                 yield Component(self.mean + self.sd * z, added, Normal(), self.share * weight)
 
+    def with_one_draw(self, uniforms: ndarray) -> Component:
+        """One component in the place of those many. It is right on average over the rows."""
+        if not self.added_sd or self.shape == Normal():
+            return self
+        z, weights = even_rule(self.shape)
+        drawn = z[np.searchsorted(np.cumsum(weights)[:-1], uniforms)]
+        added = np.full(len(self.mean), self.added_sd)
+        return Component(self.mean + self.sd * drawn, added, Normal(), self.share)
+
 
 @dataclass(frozen=True)
 class Mixture:

@@ -27,9 +27,9 @@ class Clean:
         """The law of test rows' responses. By a uniform for each, covariates may be changed."""
         return [clean]
 
-    def attenuation(self) -> float:
-        """The factor on the pseudo-true coefficients of least squares."""
-        return 1.0
+    def attenuation(self) -> tuple[float, float]:
+        """The factors on the pseudo-true intercept and slopes of least squares."""
+        return 1.0, 1.0
 
 
 @dataclass(frozen=True)
@@ -68,8 +68,8 @@ class ReplacedResponses(Clean):
         replaced = Component(zeros, zeros + self.sd, Normal(), self.share)
         return [replace(clean, share=1 - self.share), replaced]
 
-    def attenuation(self) -> float:
-        return 1 - self.share
+    def attenuation(self) -> tuple[float, float]:
+        return 1 - self.share, 1 - self.share
 
 
 @dataclass(frozen=True)
@@ -90,6 +90,9 @@ class EasyPoints(Clean):
         kept = uniforms >= self.share
         covariates *= kept
         return [replace(clean, mean=kept * clean.mean, sd=kept * clean.sd)]
+
+    def attenuation(self) -> tuple[float, float]:
+        return 1 - self.share, 1.0
 
 
 Contamination = Annotated[Clean | Outliers | ReplacedResponses | EasyPoints, ByKind()]

@@ -66,7 +66,11 @@ class Linear(Simulated):
         return TestSet(self.design(covariates), *law.moments(), entropy, law)
 
     def pseudo_true(self, model: WorkingModel) -> ndarray:
-        is_symmetric = self.intercept is None and self.covariates.kind != "chi-square"
-        if not (is_symmetric and "gaussian" in model.groups):
+        if "gaussian" not in model.groups:
             return super().pseudo_true(model)
-        return self.projection[0] * self.contamination.attenuation()
+        level, first_slope = self.mean.best_line(self.covariates, len(self.all_beta))
+        on_intercept, on_slopes = self.contamination.attenuation()
+        slopes = on_slopes * (self.projection[0] + first_slope * (self.kept == 0))
+        if self.intercept is None:
+            return slopes
+        return np.append(on_intercept * (self.intercept + level), slopes)

@@ -27,6 +27,7 @@ class NormalCovariates:
 
     kind: ClassVar = "normal"
     variance: ClassVar = 1.0
+    third_moment: ClassVar = 0.0
     correlation: Annotated[float, Gt(-1), Lt(1)] = 0.0
 
     def draw(self, rng: Generator, n: int, p: int) -> ndarray:
@@ -47,6 +48,7 @@ class UniformCovariates:
 
     kind: ClassVar = "uniform"
     variance: ClassVar = 1 / 3
+    third_moment: ClassVar = 0.0
     correlation: ClassVar = 0.0
 
     def draw(self, rng: Generator, n: int, p: int) -> ndarray:
@@ -68,6 +70,10 @@ class ChiSquareCovariates:
     def variance(self) -> float:
         return 2 * self.df
 
+    @property
+    def third_moment(self) -> float:
+        return 8 * self.df
+
     def draw(self, rng: Generator, n: int, p: int) -> ndarray:
         return rng.chisquare(self.df, (p, n)) - self.df
 
@@ -75,7 +81,10 @@ class ChiSquareCovariates:
         return special().chdtri(self.df, uniforms) - self.df
 
 
-# Means: what is added to x'β. It is even in x, so uncorrelated with symmetric covariates.
+Covariates = Annotated[NormalCovariates | UniformCovariates | ChiSquareCovariates, ByKind()]
+
+
+# Means: what is added to x'β. Its `best_line` has an intercept and a slope in x₁, and no other.
 
 
 @dataclass(frozen=True)
@@ -84,6 +93,9 @@ class LinearMean:
 
     def added_to(self, linear: ndarray, X: ndarray, variance: float) -> ndarray:
         return linear
+
+    def best_line(self, covariates: Covariates, p: int) -> tuple[float, float]:
+        return 0.0, 0.0
 
 
 @dataclass(frozen=True)
@@ -96,6 +108,9 @@ class QuadraticMean:
     def added_to(self, linear: ndarray, X: ndarray, variance: float) -> ndarray:
         return linear + self.coefficient * (X[0] ** 2 - variance)
 
+    def best_line(self, covariates: Covariates, p: int) -> tuple[float, float]:
+        return 0.0, self.coefficient * covariates.third_moment / covariates.variance
+
 
 @dataclass(frozen=True)
 class InteractionMean:
@@ -107,6 +122,10 @@ class InteractionMean:
     def added_to(self, linear: ndarray, X: ndarray, variance: float) -> ndarray:
         return linear + self.coefficient * X[0] * X[-1]
 
+    def best_line(self, covariates: Covariates, p: int) -> tuple[float, float]:
+        covariance = covariates.variance * covariates.correlation ** (p - 1)
+        slope = covariates.third_moment / covariates.variance if p == 1 else 0.0
+        return self.coefficient * covariance, self.coefficient * slope
 
-Covariates = Annotated[NormalCovariates | UniformCovariates | ChiSquareCovariates, ByKind()]
+
 Mean = Annotated[LinearMean | QuadraticMean | InteractionMean, ByKind()]

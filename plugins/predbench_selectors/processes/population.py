@@ -10,7 +10,7 @@ from numpy import ndarray
 import predbench
 
 from ..data.layout import check_size
-from ..laws import Nodes, TestSet
+from ..laws import Mixture, Nodes, TestSet
 from ..models.convex.design import Design
 from ..models.convex.minimiser import minimise_sum
 from ..models.working import WorkingModel
@@ -33,9 +33,12 @@ def even_uniforms(dimensions: int) -> ndarray:
     return np.array(points.T + 2.0**-31, order="C")  # they are multiples of 2^−30, and may be 0
 
 
-def least_expected_loss(model: WorkingModel, rows: TestSet) -> ndarray:
+def least_expected_loss(model: WorkingModel, rows: TestSet, uniforms: ndarray) -> ndarray:
+    """`uniforms`, one for each row, stand in for a quadrature that would have too many nodes."""
     law = rows.law
     assert law is not None
+    if isinstance(law, Mixture):
+        law = Mixture([each.with_one_draw(uniforms) for each in law.components])
     unit = float(np.sqrt(np.mean(rows.variance))) if model.response == "real" else 1.0
 
     def expected_slopes(eta: ndarray) -> ndarray:

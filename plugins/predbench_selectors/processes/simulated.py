@@ -92,7 +92,7 @@ class Simulated(Recipe):
 
         uniforms = even_uniforms(1 + len(self.all_beta))
         rows = self.rows_with_law(self.covariates.from_uniforms(uniforms[1:]), uniforms[0])
-        return least_expected_loss(model, rows)
+        return least_expected_loss(model, rows, uniforms[0])
 
     @property
     @abstractmethod

@@ -437,3 +437,45 @@ def test_users_are_told_when_bcv_inflates_the_means_of_counts():
     X, y, _ = wild_counts(np.random.default_rng(0), 300)
     assert "loocv" in select(X, 10 * y, "bcv", model="poisson").note_on_means()
     assert select(X, 10 * y, "loocv", model="poisson").predict(X).mean() < 12 * y.mean()
+
+
+@pytest.mark.parametrize("singletons", [1, 5])
+def test_a_factors_rare_levels_do_not_bias_the_other_effects(singletons):
+    """Rows that each have a level to themselves say nothing of the slope."""
+    rng = np.random.default_rng(0)
+    x = rng.standard_normal(400)
+    y = 1.0 * (rng.logistic(size=400) < 2 * x)
+    with_levels = select(np.column_stack([x, np.eye(400, singletons)]), y, model="logistic")
+    without = select(x[singletons:], y[singletons:], model="logistic")
+    assert with_levels.mean[1] == pytest.approx(without.mean[1], abs=0.4 * without.sd[1])
+
+
+def test_the_default_keeps_to_the_cap_of_a_loss_with_kinks():
+    capped = 0
+    for seed in range(60):
+        rng = np.random.default_rng(seed)
+        x = rng.standard_normal(200)
+        y = x + rng.standard_cauchy(200)
+        alpha = select(x, y, model="quantile").alpha
+        assert alpha < 10 + 1e-9
+        capped += alpha == pytest.approx(10)
+    assert capped
+
+
+@pytest.mark.parametrize("p", [1, 3])
+@pytest.mark.parametrize("mean", [parts.QuadraticMean(), parts.InteractionMean()])
+@pytest.mark.parametrize("covariates", [parts.NormalCovariates(0.6), parts.ChiSquareCovariates(6)])
+@pytest.mark.parametrize("spoilt", [contamination.EasyPoints(), contamination.ReplacedResponses()])
+def test_least_squares_pseudo_true_values_against_a_large_sample(p, mean, covariates, spoilt):
+    options = {"mean": mean, "covariates": covariates, "contamination": spoilt}
+    process = Linear(9, (1.0,), p=p, intercept=2, omit=(2,) * (p > 1), **options)
+    rng = np.random.default_rng(0)
+    fits = []
+    for _ in range(20):
+        drawn = process.draw_covariates(rng, 10_000)
+        y = process.responses(rng, drawn)
+        fits.append(np.linalg.lstsq(process.design(drawn), y)[0])
+    errors = np.mean(fits, axis=0) - process.pseudo_true(
+        predbench.find_model("selector", "known-variance")
+    )
+    assert np.all(np.abs(errors) < 5 * stats.sem(fits))
