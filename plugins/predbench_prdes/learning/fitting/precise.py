@@ -11,13 +11,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy import ndarray
 
-from .binning import Points, binned
+from ...priors.normals import Normals
+from .binning import Marginals, Points, binned
 from .grid import STEP
 from .mixture import best_mixture
 
 PRECISE = 0.125  # a standard deviation below this; it is half the least of the usual widths
 MOST_POINTS = 2000  # of more precise values, an even selection stands for all
 MOST_CELLS = 300  # that get a component of one width
+SHARE_STEP = 4  # between the shares of the mass that are tried for a new component
+LARGEST_LOG_RATIO = 300.0  # of two densities; it keeps sums of ratios finite
 
 
 class Mixture(NamedTuple):
@@ -68,33 +71,45 @@ class Precise(NamedTuple):
                 return means[~is_spike], variances[~is_spike]
             least *= 2
 
-    def refined(self, usual: Mixture) -> Mixture:
-        """With ever narrower normals, as far as they raise ℓ by BIC's price for their number.
+    def refined(self, fit: Mixture) -> Mixture:
+        """With ever narrower normals, wherever one would raise ℓ by more than BIC's price for it.
 
         None is narrower than the noise of the values that it is put there for.
         """
         price = self.weight * math.log(self.points.counts.sum() / self.weight)
-        best = latest = usual
-        highest = self._fit(usual.means, usual.variances, price)[0]
+        log_marginals = self._log_marginals(fit)
         width = PRECISE
         while width >= self.sd.min():
             centres = self._fullest_cells(width)
-            # The usual components stay on offer, and of the narrower ones those in use.
-            kept = (latest.weights > 0) | (np.arange(len(latest.weights)) < len(usual.weights))
-            means = np.append(latest.means[kept], centres)
-            variances = np.append(latest.variances[kept], np.full(len(centres), width**2))
-            score, latest = self._fit(means, variances, price)
-            if score > highest:
-                highest = score
-                best = latest
+            offered = self.points.normals(centres, np.array(width**2))
+            centres = centres[_gains(offered, log_marginals) > price]
+            if len(centres):
+                means = np.append(fit.means, centres)
+                variances = np.append(fit.variances, np.full(len(centres), width**2))
+                weights, _ = best_mixture(self.points.normals(means, variances))
+                fit = Mixture(weights, means, variances)
+                log_marginals = self._log_marginals(fit)
             width /= 2
-        return best
+        return fit
 
     def _fullest_cells(self, width: float) -> ndarray:
         cells, counts = np.unique(np.round(self.x[self.sd <= width] / width), return_counts=True)
         return width * cells[np.argsort(-counts, kind="stable")[:MOST_CELLS]]
 
-    def _fit(self, means: ndarray, variances: ndarray, price: float) -> tuple[float, Mixture]:
-        weights, log_likelihood = best_mixture(self.points.normals(means, variances))
-        score = log_likelihood - price * np.count_nonzero(weights)
-        return score, Mixture(weights, means, variances)
+    def _log_marginals(self, fit: Mixture) -> ndarray:
+        return Normals(*fit).log_marginal(self.points.x, self.points.s)
+
+
+def _gains(offered: Marginals, log_marginals: ndarray) -> ndarray:
+    """For each component, about the most that ℓ rises if some of the mass is moved to it."""
+    log_ratios = np.minimum(offered.log_scale - log_marginals, LARGEST_LOG_RATIO)
+    changes = offered.scaled * np.exp(log_ratios) - 1
+    gains = np.zeros(len(changes))
+    rising = np.flatnonzero(changes @ offered.counts > 0)
+    share = 0.5
+    while share * offered.counts.sum() > 0.5:  # down to the mass of one value
+        gains[rising] = np.maximum(
+            gains[rising], np.log1p(share * changes[rising]) @ offered.counts
+        )
+        share /= SHARE_STEP
+    return gains
