@@ -153,3 +153,24 @@ def test_runs_of_other_metrics_and_lengths_lose_nothing(run, study):
         expected |= values(predbench.load(out))
     for runs in ("abc", "cba"):
         assert values(predbench.merge(*runs)) == expected
+
+
+@pytest.mark.slow
+def test_a_grid_that_was_shared_out_is_paired_in_any_order(run, study):
+    expected = values(predbench.run(study(n=[20, 30]), methods=["bayes", "mle"]))
+    run(study(n=[20, 30]), methods="bayes", out="w")
+    run(study(n=[20]), methods="mle", out="a")
+    run(study(n=[30]), methods="mle", out="b")
+    for runs in ("wab", "abw", "awb"):
+        assert values(predbench.merge(*runs)) == expected
+
+
+@pytest.mark.slow
+def test_a_failure_on_a_further_replication_is_kept(run, study):
+    file = study(["alpha", "mse"], replications=3, n=[20])
+    first = alphas(predbench.run(file, plugins=method("mine"), methods="mine"), "mine")
+    fussy = method("mine", f"1 / any(abs(y.var() - x) < 1e-5 for x in {sorted(first)})")
+    run(file, plugins=fussy, methods="mine", out="a")
+    run(study(["alpha"], replications=4, n=[20]), plugins=fussy, methods="mine", out="b")
+    assert predbench.load("a").ok
+    assert not predbench.merge("a", "b").ok

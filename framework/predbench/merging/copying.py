@@ -44,9 +44,10 @@ class Holding(NamedTuple):
 
 
 def shared_out(holdings: Sequence[Holding]) -> list[tuple[Holding, np.ndarray]]:
-    """The fullest, and each other that adds values; with the replications to take from each.
+    """The fullest, and each other that adds to it; with the replications to take from each.
 
-    Together they have every value. A failure is taken only where no input has a success.
+    Together they have every value. A failure is taken only where no input has a success. An input
+    that fails where another succeeds was hindered, and its failures alone do not count.
     """
     fullest_first = sorted(holdings, key=lambda each: each.size, reverse=True)
     unsolved = ~np.any([each.succeeded for each in holdings], axis=0)
@@ -58,7 +59,9 @@ def shared_out(holdings: Sequence[Holding]) -> list[tuple[Holding, np.ndarray]]:
         for name, own in each.values.items():
             taken |= own & ~values[name]
             values[name] |= own
-        if not shares or (taken & each.succeeded).any():
+        is_hindered = (each.evaluated & ~each.succeeded & ~unsolved).any()
+        adds = taken & each.succeeded if is_hindered else taken
+        if not shares or adds.any():
             evaluated |= taken
             shares.append((each, taken))
     return shares

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
+from itertools import product, starmap
 
 from ..contracts.logs import log
 from ..store.editions import same_code
@@ -55,30 +56,44 @@ class Part:
 
 def grouped(parts: Sequence[Part], versions: Mapping[str, Version]) -> dict[str, list[Part]]:
     """The scenarios of the merged run, by name, each with the parts that make it."""
-    groups: dict[str, list[Part]] = {}
-    for part in parts:
-        rivals = [name for name, group in groups.items() if _is_related(part, group)]
-        obstacles = {}
-        for name in sorted(rivals, key=lambda each: each != part.name):
-            found = (_obstacle(other, part, versions) for other in groups[name])
-            obstacles[name] = next(filter(None, found), "")
-            if not obstacles[name]:
-                groups[name].append(part)
-                break
-        else:
-            name = part.name
-            while name in groups:
-                name += f" ({part.run})"
-            groups[name] = [part]
-            for other, obstacle in obstacles.items():
-                log.warning("%s: %s is not paired with %s: %s", part.run, name, other, obstacle)
-    return groups
+    between_parts = cache(lambda first, second: _obstacle(first, second, versions))
+
+    def obstacle(earlier: list[Part], later: list[Part]) -> str:
+        pairs = list(product(earlier, later))
+        if found := next(filter(None, starmap(between_parts, pairs)), ""):
+            return found
+        overlap = any(first.cases.keys() & second.cases.keys() for first, second in pairs)
+        return "" if overlap else "they have no case in common"
+
+    groups = [[part] for part in parts]
+    place = 0
+    while place < len(groups):
+        group = groups[place]
+        rivals = [each for each in groups[:place] if _are_related(each, group)]
+        rivals.sort(key=lambda each: each[0].name != group[0].name)
+        if home := next((each for each in rivals if not obstacle(each, group)), None):
+            home += groups.pop(place)
+            place = groups.index(home)  # those after it may now have a case in common with it
+        place += 1
+
+    named: dict[str, list[Part]] = {}
+    for group in groups:
+        name = group[0].name
+        while name in named:
+            name += f" ({group[0].run})"
+        for other, rival in named.items():
+            if _are_related(rival, group):
+                cause = obstacle(rival, group)
+                log.warning("%s: %s is not paired with %s: %s", group[0].run, name, other, cause)
+        named[name] = group
+    return named
 
 
-def _is_related(part: Part, group: list[Part]) -> bool:
+def _are_related(earlier: list[Part], later: list[Part]) -> bool:
     """Of one name, or else with the same cases and ranking metric."""
-    first = group[0]
-    if any(each.run == part.run for each in group):
+    first = earlier[0]
+    part = later[0]
+    if {each.run for each in earlier} & {each.run for each in later}:
         return False
     if first.record.view.task != part.record.view.task:
         return False
@@ -93,7 +108,7 @@ def _obstacle(first: Part, second: Part, versions: Mapping[str, Version]) -> str
         return "their seeds differ"
     shared = [key for key in first.cases if key in second.cases]
     if not shared:
-        return "they have no case in common"
+        return _obstacle_apart(first, second, versions)
     witnesses = [
         (first.lines.index(label), row)
         for row, label in enumerate(second.lines)
@@ -106,6 +121,15 @@ def _obstacle(first: Part, second: Part, versions: Mapping[str, Version]) -> str
             return obstacle
         differing |= {second.lines[row] for row in evidence.differing}
     first.differing[second] = second.differing[first] = differing
+    return ""
+
+
+def _obstacle_apart(first: Part, second: Part, versions: Mapping[str, Version]) -> str:
+    """For two that have no case in common, though each may have one with a third."""
+    for name in first.metrics.keys() & second.metrics.keys():
+        ids = (first.metrics[name], second.metrics[name])
+        if len({versions[each].code for each in ids if each in versions}) > 1:
+            return f"they have no case in common, which could show that {name} is scored alike"
     return ""
 
 
