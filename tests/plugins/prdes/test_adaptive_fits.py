@@ -114,3 +114,12 @@ def test_a_bounded_slabs_mean_at_a_far_outlier():
     x = np.array([1e3, 1e5, 1e6, -1e6])
     expected = np.sign(x) * prior.reach - 1 / x
     np.testing.assert_allclose(prior.posterior_mean(x), expected, atol=1e-4)
+
+
+def test_widely_spread_means_are_not_pulled_onto_atoms():
+    rng = np.random.default_rng(0)
+    theta = rng.normal(0, 30, 300)
+    law = predictive(rng.normal(theta), future_variance=0.01)
+    low, high = law.quantile([0.025, 0.975])
+    y = rng.normal(theta, 0.1)
+    assert np.mean((low < y) & (y < high)) > 0.9

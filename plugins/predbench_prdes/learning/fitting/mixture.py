@@ -102,6 +102,18 @@ def _step_length(changes: ndarray, shares: ndarray) -> float:
     return step
 
 
+def effective_components(table: Marginals, weights: ndarray) -> float:
+    """How many clusters the data tell apart: components that overlap count as one, or little more.
+
+    It is Σₖ Σᵢ γᵢₖ² / Σᵢ γᵢₖ, where γᵢₖ is the chance that point i is from component k.
+    """
+    used = weights > 0
+    chances = table.scaled[used] * weights[used, None]
+    chances /= chances.sum(axis=0)
+    sizes = chances @ table.counts
+    return float(np.sum((chances**2 @ table.counts)[sizes > 0] / sizes[sizes > 0]))
+
+
 def mixture_prior(weights: ndarray, means: ndarray, variances: ndarray, guard: float) -> Prior:
     """The prior with these components, of which the first is the spike.
 

@@ -1,6 +1,7 @@
 """A smoothed nonparametric prior: δ₀ and N(atom, h²), over the atoms of `npmle-raw`.
 
-Of the widths h = 0, ¼, ½, 1 and 2, it takes the largest whose ℓ is within 3 of that for h = 0.
+Of the widths h = 0, ¼, ½, 1 and 2, it takes the largest whose ℓ is within 3 of that for h = 0,
+or within 1.5 for each cluster that the fit with h = 0 makes, if that is more.
 Values that are far more precise than the median one may add narrower normals. The fit is then
 guarded: a share 1/n goes to a Laplace slab.
 """
@@ -15,10 +16,11 @@ from ...decorator import adaptive
 from ...priors.prior import Prior
 from ..fitting.binning import binned
 from ..fitting.grid import Grid
-from ..fitting.mixture import best_mixture, mixture_prior
+from ..fitting.mixture import best_mixture, effective_components, mixture_prior
 from ..fitting.precise import Mixture, Precise
 
 WIDTHS = (2.0, 1.0, 0.5, 0.25)
+FEW_CLUSTERS = 2  # beyond so many, the raw fit's ℓ is more and more overfitted, and the drop grows
 
 
 @adaptive("npmle", citation="defined by predbench")
@@ -48,8 +50,10 @@ def _smoothest(x: ndarray, variance: ndarray, drop: float) -> Mixture:
     points = binned(x, variance)
     grid = Grid.spanning(x)
     atoms = grid.components(width=0)
-    raw = best_mixture(points.normals(*atoms))
-    enough = raw.log_likelihood - drop
+    table = points.normals(*atoms)
+    raw = best_mixture(table)
+    clusters = effective_components(table, raw.weights)
+    enough = raw.log_likelihood - drop * max(clusters / FEW_CLUSTERS, 1)
     for width in WIDTHS:
         components = grid.components(width)
         fit = best_mixture(points.normals(*components), wanted=enough)
