@@ -11,6 +11,9 @@ Under a likelihood, α is at most (z / t(n − p))², as the classical t interva
 
 Counts have their largest residuals where the leverage is. For them, 1 − hᵢ gets the power of HC4,
 which is hᵢ over the mean leverage, held between 2 and 4.
+
+Under a lopsided loss, as for an outer quantile, a small α skews the posterior and moves its mean.
+There, coefficients with νⱼ below 5 can make the others' intervals only twice as wide as they need.
 """
 
 from typing import Annotated
@@ -24,6 +27,9 @@ from ..quantiles import squared_radius, student_squared_radius
 
 FULL_LEVERAGE = 1 - 1e-9  # such a row has no residual, and counts with the model's own variance
 HC4_POWERS = (2, 4)
+LOPSIDED = 1.0  # the skewness of the slopes at about the quartiles
+ENOUGH_DEGREES = 5
+MOST_EXCESS = 4  # of a variance, so twice the width
 
 
 @selector("sandwich", for_intervals=True)
@@ -50,7 +56,15 @@ def sandwich(fits: Fits, level: Annotated[float, Gt(0), Lt(1)] = 0.95) -> float:
     with np.errstate(divide="ignore", invalid="ignore"):
         degrees = np.fmin(2 / np.sum((w / robust[:, None]) ** 2, axis=1), freedom)
 
-    needed = np.max(student_squared_radius(level, 1, degrees) * robust / V, initial=0)
+    needs = student_squared_radius(level, 1, degrees) * robust / V
+    needed = np.max(needs, initial=0)
+    if needed and not fits.is_likelihood and _is_lopsided(information.slopes):
+        well_known = degrees >= min(ENOUGH_DEGREES, degrees.max())
+        needed = min(needed, MOST_EXCESS * needs[well_known].max())
     if fits.is_likelihood or not needed:
         needed = max(needed, squared_radius(level, 1, freedom))
     return min(squared_radius(level, 1) / float(needed), fits.max_alpha)
+
+
+def _is_lopsided(slopes: np.ndarray) -> bool:
+    return bool(abs(np.mean(slopes**3)) > LOPSIDED * np.mean(slopes**2) ** 1.5)
