@@ -16,8 +16,11 @@ from .models.fits import Estimate, Fit, Fits
 # the estimates by at most this many sds.
 MOST_PRIOR_WEIGHT = 0.1
 MOST_SHIFT = 0.25
-WIDEST = 1.5  # times the target's sd; a direction in which the posterior is wider counts less
-LOG_FACTORS = (-2.5, 4.0)  # the range of the search: from a twelfth of the usual sd to 55 times it
+# Where the posterior has more than this times the target's sd, only the prior bounds it. So it is
+# for a factor's level whose responses are all alike, and no prior would centre that.
+WIDEST = 2.5
+NARROWEST = -2.5  # the least log factor: a twelfth of the usual sd
+MOST_DOUBLINGS = 16  # of that sd
 LOG_FACTOR_TOLERANCE = 0.1
 
 
@@ -45,7 +48,6 @@ def _centring(fits: Fits, alpha: float, target: Estimate) -> float:
     So the prior is the one that brings that mean closest to an estimate without this bias. But it
     is one prior for all coefficients, and those that few rows decide must not spoil the others.
     """
-    from scipy.optimize import minimize_scalar
 
     @cache
     def gap(log_factor: float) -> ndarray:
@@ -54,42 +56,54 @@ def _centring(fits: Fits, alpha: float, target: Estimate) -> float:
         return factor * rescaled.fit(alpha).mean - target.coefficients
 
     precision = alpha * target.hessian
-    weighing = _weighing(precision, fits.fit(alpha))
+    usual = fits.fit(alpha)
+    in_sds = _bounded_directions(precision, usual)
 
     def squared_shift(log_factor: float) -> float:
-        return float(np.sum((weighing @ gap(log_factor)) ** 2))
+        return float(np.sum((in_sds @ gap(log_factor)) ** 2))
 
     if squared_shift(0) <= MOST_SHIFT**2:
         return 1.0
-    options = {"xatol": LOG_FACTOR_TOLERANCE}
-    best = minimize_scalar(squared_shift, bounds=LOG_FACTORS, options=options).x
-    return math.exp(_short_of_harm(best, gap, fits.reported, precision))
+    reported = fits.reported
+    variances = np.sum(reported @ np.linalg.pinv(precision, hermitian=True) * reported, axis=1)
+    is_bounded = np.sum(usual.times_root(reported) ** 2, axis=1) < WIDEST**2 * variances
+    best = _least(squared_shift)
+    sds = np.sqrt(variances[is_bounded])
+    return math.exp(_short_of_harm(best, lambda log: reported[is_bounded] @ gap(log) / sds))
 
 
-def _weighing(precision: ndarray, usual: Fit) -> ndarray:
-    """Turns a gap into the target's sds. A direction counts less if the posterior is far wider.
-
-    That happens for a factor's level whose responses are all alike: only the prior bounds it.
-    """
+def _bounded_directions(precision: ndarray, usual: Fit) -> ndarray:
+    """Turns a gap into the target's sds, along the directions that the data bound."""
     sizes, axes = np.linalg.eigh(precision)
     in_sds = (axes * np.sqrt(np.maximum(sizes, 0))).T
     directions, widths, _ = np.linalg.svd(usual.times_root(in_sds), full_matrices=False)
-    return (directions / np.maximum(widths / WIDEST, 1) ** 2).T @ in_sds
+    return directions.T[widths < WIDEST] @ in_sds
 
 
-def _short_of_harm(
-    log_factor: float, gap: Callable[[float], ndarray], reported: ndarray, precision: ndarray
-) -> float:
+def _least(squared_shift: Callable[[float], float]) -> float:
+    """The best log factor, but no wider a prior than is needed."""
+    from scipy.optimize import minimize_scalar
+
+    step = math.log(2)
+    log = 0.0
+    for _ in range(MOST_DOUBLINGS):
+        if squared_shift(log + step) > squared_shift(log):
+            bounds = (log - step if log else NARROWEST, log + step)
+            options = {"xatol": LOG_FACTOR_TOLERANCE}
+            return float(minimize_scalar(squared_shift, bounds=bounds, options=options).x)
+        log += step
+        if squared_shift(log) <= MOST_SHIFT**2:
+            break
+    return log
+
+
+def _short_of_harm(log_factor: float, shifts: Callable[[float], ndarray]) -> float:
     """The nearest to this log factor at which no coefficient is moved into a bias of its own."""
-    variances = np.sum(reported @ np.linalg.pinv(precision, hermitian=True) * reported, axis=1)
-    harmless = MOST_SHIFT * np.sqrt(np.maximum(variances, 0))
-    usual = reported @ gap(0)
-    low = np.minimum(usual, 0) - harmless
-    high = np.maximum(usual, 0) + harmless
+    low = np.minimum(shifts(0), 0) - MOST_SHIFT
+    high = np.maximum(shifts(0), 0) + MOST_SHIFT
 
     def is_harmless(log_factor: float) -> bool:
-        shifts = reported @ gap(log_factor)
-        return bool(np.all((low <= shifts) & (shifts <= high)))
+        return bool(np.all((low <= shifts(log_factor)) & (shifts(log_factor) <= high)))
 
     if is_harmless(log_factor):
         return log_factor

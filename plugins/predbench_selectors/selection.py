@@ -73,7 +73,7 @@ class Selection(Posterior):
         if self.scaling.model.name != "poisson" or self.method != "bcv":
             return ""
         X, y, offset = self._problem.fits.rows
-        means, _ = self.scaled.predict(X, offset).response_moments()
+        means, _ = self._problem.fits.predictive(self.scaled, X, offset).response_moments()
         return INFLATED.format(self.method) if means.mean() > MOST_INFLATION * y.mean() else ""
 
     def table(self, level: float = 0.95) -> pd.DataFrame:
@@ -119,7 +119,8 @@ class Selection(Posterior):
 
     def _prediction(self, X: object) -> tuple[Prediction, ndarray | float]:
         design, offset = self._problem.new_rows(X)
-        prediction = self.scaled.predict(design, self.scaling.offset(offset, len(design)))
+        scaled_offset = self.scaling.offset(offset, len(design))
+        prediction = self._problem.fits.predictive(self.scaled, design, scaled_offset)
         return prediction, self.scaling.origin(offset)
 
 

@@ -272,8 +272,12 @@ class Fits(ABC):
         return squared_radius(level, self.spectrum.rank)
 
     def debiased(self) -> Estimate | None:
-        """An estimate without the minimiser's bias, if that bias is large enough to matter."""
+        """An estimate to take the minimiser's place, if that is missing or its bias matters."""
         return None
+
+    def predictive(self, fit: Fit, X: ndarray, offset: ndarray | None) -> Prediction:
+        """As `fit.predict` for the rows `X` with their `offset`, but fit for responses' means."""
+        return fit.predict(X, offset)
 
     def information(self) -> Information:
         """The Hessian of the loss and the rows' scores, at the minimiser."""

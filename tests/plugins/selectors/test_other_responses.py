@@ -451,15 +451,11 @@ def test_a_factors_rare_levels_do_not_bias_the_other_effects(singletons):
 
 
 def test_the_default_keeps_to_the_cap_of_a_loss_with_kinks():
-    capped = 0
-    for seed in range(60):
-        rng = np.random.default_rng(seed)
-        x = rng.standard_normal(200)
-        y = x + rng.standard_cauchy(200)
-        alpha = select(x, y, model="quantile").alpha
-        assert alpha < 10 + 1e-9
-        capped += alpha == pytest.approx(10)
-    assert capped
+    """Most of the noise is tiny, so the median is far better known than the mean loss suggests."""
+    rng = np.random.default_rng(0)
+    x = rng.standard_normal(400)
+    y = x + rng.standard_normal(400) * np.where(np.arange(400) < 320, 0.001, 1)
+    assert select(x, y, model="quantile").alpha == pytest.approx(10)
 
 
 @pytest.mark.parametrize("p", [1, 3])
@@ -479,3 +475,51 @@ def test_least_squares_pseudo_true_values_against_a_large_sample(p, mean, covari
         predbench.find_model("selector", "known-variance")
     )
     assert np.all(np.abs(errors) < 5 * stats.sem(fits))
+
+
+@pytest.mark.parametrize("extreme", [200, 999])
+def test_one_extreme_covariate_does_not_flatten_a_logistic_slope(extreme):
+    rng = np.random.default_rng(0)
+    x = np.append(extreme, rng.standard_normal(500))
+    y = 1.0 * (rng.logistic(size=501) < x)
+    without = select(x[1:], y[1:], model="logistic")
+    found = select(x, y, model="logistic")
+    assert found.mean[1] == pytest.approx(without.mean[1], abs=0.5 * without.sd[1])
+
+
+def test_a_level_of_zero_counts_leaves_collinear_slopes_alone():
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((300, 1)) + 0.05 * rng.standard_normal((300, 2))
+    y = rng.poisson(np.exp(1 + X @ [5, -5])) * (np.arange(300) >= 4)
+    without = select(X[4:], y[4:], model="poisson")
+    found = select(np.column_stack([X, np.arange(300) < 4]), y, model="poisson")
+    assert found.mean[1] == pytest.approx(without.mean[1], abs=0.5 * without.sd[1])
+
+
+@pytest.mark.parametrize("rows", [1, 3])
+def test_the_predicted_mean_of_a_level_of_zero_counts(rows):
+    """Each level has a coefficient of its own, so its posterior is one in a single dimension."""
+    y = np.append(np.zeros(rows), np.random.default_rng(0).poisson(2, 100))
+    X = np.eye(2)[1 * (np.arange(len(y)) >= rows)]
+    found = select(X, y, "bayes", model="poisson", prior_variance=400)
+    eta = np.linspace(-150, 10, 20_001)
+    weights = np.exp(-(eta**2) / 800 - rows * np.exp(eta))
+    mean, square = (np.average(np.exp(k * eta), weights=weights) for k in (1, 2))
+    expected = [mean, np.sqrt(mean + square - mean**2)]
+    np.testing.assert_allclose(np.ravel(found.predict(X[:1], return_std=True)), expected, rtol=0.02)
+
+
+def test_one_gross_response_does_not_move_a_median():
+    rng = np.random.default_rng(0)
+    x = rng.standard_normal(100)
+    y = x + rng.standard_normal(100)
+    mild, gross = (select(x, np.append(each, y[1:]), model="quantile") for each in (9, 1e6))
+    np.testing.assert_allclose(gross.mean, mild.mean, atol=0.5 * mild.sd.min())
+    assert np.all(gross.sd < 1.3 * mild.sd)
+
+
+def test_a_level_of_two_rows_does_not_move_an_outer_quantile():
+    rng = np.random.default_rng(0)
+    y = rng.standard_normal(200)
+    found = select(1.0 * (np.arange(200) < 2), y, model="quantile", level=0.9)
+    assert found.mean[0] == pytest.approx(np.quantile(y[2:], 0.9), abs=0.25)

@@ -10,10 +10,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy import ndarray
 
-from ..fits import Fits, Responses, Rows
+from ..fits import Estimate, Fit, Fits, Responses, Rows
 from ..scores import Prediction
+from .firth import firth_estimate
 from .fits import ConvexFits
 from .model import ConvexModel
+from .one_sided import with_upper_tails_cut
 from .posterior import ConvexPrediction
 
 if TYPE_CHECKING:
@@ -60,6 +62,22 @@ class ExponentialFamily(ConvexModel):
 
 class _Fits(ConvexFits):
     loss: ExponentialFamily
+
+    def debiased(self) -> Estimate | None:
+        if self.has_minimiser and self.loss.response != "binary":
+            return None
+        found = firth_estimate(self.family.problem, self.family.anchor)
+        if found is None:
+            return None
+        beta, hessian = found
+        V = self.spectrum.V
+        return Estimate(V @ beta, V @ hessian @ V.T)
+
+    def predictive(self, fit: Fit, X: ndarray, offset: ndarray | None) -> Prediction:
+        prediction = fit.predict(X, offset)
+        if self.has_minimiser or self.loss.response != "count" or not fit.alpha:
+            return prediction
+        return with_upper_tails_cut(self.family.problem.loss, self.rows, fit, X, prediction)
 
     def fitted_responses(self) -> Responses:
         return Responses(*self.loss.responses(self.family.eta))

@@ -10,15 +10,19 @@ from numpy import ndarray
 from .propagation import Problem
 
 WIDTH = 0.01  # of secants in η, whose unit is about 1 for a binary response
-LONGEST_MOVE = 2.0  # of η, in one step
-SETTLED = 1e-3  # a move of η after which it stops; the estimate only guides the choice of a prior
-MOST_STEPS = 60
+LONGEST_MOVE = 2.0  # of η in one step, plus...
+LONGEST_SHARE = 0.5  # ...this share of its size
+SETTLED = 1e-3  # a share of that move, below which it stops; the estimate only guides a prior
+MOST_STEPS = 200
 
 
-def firth_estimate(problem: Problem) -> tuple[ndarray, ndarray]:
-    """The coefficients, and the Hessian there."""
+def firth_estimate(problem: Problem, start: ndarray) -> tuple[ndarray, ndarray] | None:
+    """The coefficients, and the Hessian there; None if the steps do not settle.
+
+    A row of very high leverage gives the equations a second root near 0, so `start` is a good fit.
+    """
     loss, design, y, offset = problem
-    beta = np.zeros(design.p)
+    beta = start.copy()
     for _ in range(MOST_STEPS):
         eta = offset + design.X.dot(beta)
         slopes, curvatures = loss.derivatives(eta, y, WIDTH)
@@ -28,9 +32,12 @@ def firth_estimate(problem: Problem) -> tuple[ndarray, ndarray]:
         hessian = design.cross_products(curvatures[None])[0]
         inverse = np.linalg.pinv(hessian, hermitian=True)
         q = design.spreads(inverse[None])[0]
-        step = -inverse.dot((slopes - q * thirds / 2).dot(design.X))
-        move = np.abs(design.X.dot(step)).max()
-        beta += step / max(1, move / LONGEST_MOVE)
+        # The correction bends the loss too, by a row's leverage; without that, steps swing.
+        bent = design.cross_products((curvatures * (1 + q * curvatures))[None])[0]
+        step = -np.linalg.pinv(bent, hermitian=True).dot((slopes - q * thirds / 2).dot(design.X))
+        allowed = LONGEST_MOVE + LONGEST_SHARE * np.abs(eta - offset)
+        move = np.max(np.abs(design.X.dot(step)) / allowed)
         if move < SETTLED:
-            break
-    return beta, hessian
+            return beta, hessian
+        beta += step / max(1, move)
+    return None

@@ -14,12 +14,11 @@ import predbench
 
 from ...laws import TestSet
 from ...search import HUGE, Costly, Loss
-from ..fits import Bootstrap, Estimate, Fit, Fits, Fold, Rows, TestLoss
+from ..fits import Bootstrap, Fit, Fits, Fold, Rows, TestLoss
 from ..resampling import resample_counts
 from ..scores import Score, expected_loss, log_score
 from . import prefixes
 from .family import CAP_WITHOUT_MINIMISER, Family, Path
-from .firth import firth_estimate
 from .losses import ConvexLoss
 from .minimiser import Least, NoMinimiser, least_loss
 from .posterior import ConvexFit, Predict
@@ -79,13 +78,6 @@ class ConvexFits(Fits):
     def minimiser(self) -> ndarray:
         """Without one, the posterior mode at the largest α allowed."""
         return self.spectrum.V.dot(self.family.anchor)
-
-    def debiased(self) -> Estimate | None:
-        if not (self.is_likelihood and self.loss.response == "binary"):
-            return None
-        beta, hessian = firth_estimate(self.family.problem)
-        V = self.spectrum.V
-        return Estimate(V @ beta, V @ hessian @ V.T)
 
     def derivatives(self) -> tuple[ndarray, ndarray]:
         return self.family.slopes.copy(), self.family.curvatures.copy()
