@@ -1,7 +1,7 @@
 """A smoothed nonparametric prior: δ₀ and N(atom, h²), over the atoms of `npmle-raw`.
 
-Of the widths h = 0, ¼, ½, 1 and 2, it takes the largest whose ℓ is within 3 of that for h = 0,
-or within 1.5 for each cluster that the fit with h = 0 makes, if that is more.
+Of the widths h = 0, ¼, ½, 1 and 2, it takes the largest whose ℓ is within 3 of that for h = 0.
+That fit overfits with each cluster that it makes, so each one beyond the third adds 2 to the 3.
 Values that are far more precise than the median one may add narrower normals. The fit is then
 guarded: a share 1/n goes to a Laplace slab.
 """
@@ -20,7 +20,8 @@ from ..fitting.mixture import best_mixture, effective_components, mixture_prior
 from ..fitting.precise import Mixture, Precise
 
 WIDTHS = (2.0, 1.0, 0.5, 0.25)
-FEW_CLUSTERS = 2  # beyond so many, the raw fit's ℓ is more and more overfitted, and the drop grows
+FEW_CLUSTERS = 3  # of the raw fit, which the usual drop allows for
+FOR_A_CLUSTER = 2 / 3  # of that drop, for each further one
 
 
 @adaptive("npmle", citation="defined by predbench")
@@ -53,7 +54,8 @@ def _smoothest(x: ndarray, variance: ndarray, drop: float) -> Mixture:
     table = points.normals(*atoms)
     raw = best_mixture(table)
     clusters = effective_components(table, raw.weights)
-    enough = raw.log_likelihood - drop * max(clusters / FEW_CLUSTERS, 1)
+    further = max(clusters - FEW_CLUSTERS, 0)
+    enough = raw.log_likelihood - drop * (1 + FOR_A_CLUSTER * further)
     for width in WIDTHS:
         components = grid.components(width)
         fit = best_mixture(points.normals(*components), wanted=enough)
