@@ -127,8 +127,7 @@ def _obstacle(first: Part, second: Part, versions: Mapping[str, Version]) -> str
 def _obstacle_apart(first: Part, second: Part, versions: Mapping[str, Version]) -> str:
     """For two that have no case in common, though each may have one with a third."""
     for name in first.metrics.keys() & second.metrics.keys():
-        ids = (first.metrics[name], second.metrics[name])
-        if len({versions[each].code for each in ids if each in versions}) > 1:
+        if _is_rewritten((first.metrics[name], second.metrics[name]), versions):
             return f"they have no case in common, which could show that {name} is scored alike"
     return ""
 
@@ -149,10 +148,14 @@ def _obstacle_in_case(
         return "nothing shows that their datasets are the same; run one method in both"
     for name in (each for each in first.metrics if each in second.metrics):
         ids = (first.metrics[name], second.metrics[name])
-        is_rewritten = len({versions[each].code for each in ids if each in versions}) > 1
         is_unchanged = same_context and same_code(*ids, versions)
         if name in evidence.refuted and not is_unchanged:
             return f"their values of {name} differ for one method"
-        if not is_unchanged and not evidence.confirms(name, is_rewritten):
+        if not is_unchanged and not evidence.confirms(name, _is_rewritten(ids, versions)):
             return f"nothing shows that {name} is scored alike; run one method in both"
     return ""
+
+
+def _is_rewritten(ids: tuple[str, str], versions: Mapping[str, Version]) -> bool:
+    """Whether two versions of a metric are known to differ in their own code."""
+    return len({versions[each].code for each in ids if each in versions}) > 1
