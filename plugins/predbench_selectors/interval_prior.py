@@ -48,15 +48,17 @@ def _centring(fits: Fits, alpha: float, target: Estimate) -> float:
     So the prior is the one that brings that mean closest to an estimate without this bias. But it
     is one prior for all coefficients, and those that few rows decide must not spoil the others.
     """
+    usual = fits.fit(alpha)
 
     @cache
     def gap(log_factor: float) -> ndarray:
+        if not log_factor:
+            return usual.mean - target.coefficients
         factor = math.exp(log_factor)
-        rescaled = fits if factor == 1 else fits.with_rows(fits.rows._replace(X=factor * fits.X))
+        rescaled = fits.with_rows(fits.rows._replace(X=factor * fits.X))
         return factor * rescaled.fit(alpha).mean - target.coefficients
 
     precision = alpha * target.hessian
-    usual = fits.fit(alpha)
     in_sds = _bounded_directions(precision, usual)
 
     def squared_shift(log_factor: float) -> float:

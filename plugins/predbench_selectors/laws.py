@@ -180,9 +180,8 @@ class Component:
         elif self.shape == Normal():
             yield Component(self.mean, np.sqrt(self.variance), self.shape, self.share)
         else:
-            added = np.full(len(self.mean), self.added_sd)
             for z, weight in zip(*even_rule(self.shape), strict=True):
-                yield Component(self.mean + self.sd * z, added, Normal(), self.share * weight)
+                yield self._given(z, self.share * weight)
 
     def with_one_draw(self, uniforms: ndarray) -> Component:
         """One component in the place of those many. It is right on average over the rows."""
@@ -190,8 +189,12 @@ class Component:
             return self
         z, weights = even_rule(self.shape)
         drawn = z[np.searchsorted(np.cumsum(weights)[:-1], uniforms)]
+        return self._given(drawn, self.share)
+
+    def _given(self, z: ndarray | float, share: float) -> Component:
+        """What is left once the draw from `shape` is known."""
         added = np.full(len(self.mean), self.added_sd)
-        return Component(self.mean + self.sd * drawn, added, Normal(), self.share)
+        return Component(self.mean + self.sd * z, added, Normal(), share)
 
 
 @dataclass(frozen=True)

@@ -27,9 +27,9 @@ from ..quantiles import squared_radius, student_squared_radius
 
 FULL_LEVERAGE = 1 - 1e-9  # such a row has no residual, and counts with the model's own variance
 HC4_POWERS = (2, 4)
-LOPSIDED = 1.0  # the skewness of the slopes at about the quartiles
-ENOUGH_DEGREES = 5
-MOST_EXCESS = 4  # of a variance, so twice the width
+LOPSIDED = 1.0  # a skewness of the slopes; the check loss exceeds it from about the quartiles out
+ENOUGH_DEGREES = 5  # below so many, Student's quantile soars
+MOST_EXCESS = 4  # over the variance that the well-known coefficients need: twice their width
 
 
 @selector("sandwich", for_intervals=True)

@@ -12,7 +12,7 @@ import numpy as np
 from numpy import ndarray
 
 from ...priors.normals import Normals
-from .binning import Marginals, Points, binned
+from .binning import Marginals, Points, binned, shared
 from .grid import STEP
 from .mixture import best_mixture
 
@@ -39,7 +39,7 @@ class Precise(NamedTuple):
 
     @classmethod
     def among(cls, x: ndarray, variance: ndarray) -> Precise | None:
-        if not variance.strides[0] or variance.min() >= PRECISE**2:
+        if np.min(shared(variance)) >= PRECISE**2:
             return None
         is_precise = variance < PRECISE**2
         others = binned(x[~is_precise], variance[~is_precise])
