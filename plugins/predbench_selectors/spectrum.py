@@ -53,7 +53,7 @@ class Spectrum:
     def __init__(self, X: ndarray, y: ndarray) -> None:
         self.X = X
         self.y = y
-        self.d, self.root, self.V, self._U, rounding = _factors(X)
+        self.d, self.root, self.V, self._U, rounding = _by_gram_matrix(X) or _by_jacobi(X)
         self.rank = len(self.d)
         self.noise = NOISE_MARGIN * rounding
         if self._U is None:
@@ -105,66 +105,46 @@ def _upper(size: int) -> ndarray:
     return np.tri(size, dtype=bool).T
 
 
-def _factors(X: ndarray) -> _Factors:
-    """From the Gram matrix, which is quick, unless the design is too ill-conditioned for that."""
-    if X.shape[0] < X.shape[1]:
-        return _of_wide(X) or _by_jacobi(X, None)
-    gram = X.T.dot(X)
-    return _of_gram_matrix(gram) or _by_jacobi(X, gram)
-
-
-def _of_gram_matrix(gram: ndarray) -> _Factors | None:
-    d, vectors, failed = _lapack().dsyevd(gram)
+def _by_gram_matrix(X: ndarray) -> _Factors | None:
+    """The quick way, or None if the design is too ill-conditioned for it."""
+    tall = X.shape[0] >= X.shape[1]
+    d, vectors, failed = _lapack().dsyevd(X.T.dot(X) if tall else X.dot(X.T))
     smallest = d.item(0)
     largest = d.item(-1)
     if failed or not smallest > WELL_CONDITIONED * largest:
         return None
-    return _Factors(d, np.sqrt(d), vectors, None, EPS * largest / smallest)
-
-
-def _of_wide(X: ndarray) -> _Factors | None:
-    transposed = _of_gram_matrix(X.dot(X.T))
-    if transposed is None:
-        return None
-    d, root, vectors, _, _ = transposed
+    root = np.sqrt(d)
+    if tall:
+        return _Factors(d, root, vectors, None, EPS * largest / smallest)
     U = np.ascontiguousarray(vectors.T)
     return _Factors(d, root, (U @ X).T / root, U, EPS / WELL_CONDITIONED)
 
 
-def _by_jacobi(X: ndarray, gram: ndarray | None) -> _Factors:
+def _by_jacobi(X: ndarray) -> _Factors:
     """Decide the rank on columns of equal length; then Jacobi's SVD keeps small d accurate."""
-    lengths = np.sqrt(np.einsum("ij,ij->j", X, X) if gram is None else gram.diagonal())
+    lengths = np.sqrt(np.einsum("ij,ij->j", X, X))
     empty = lengths == 0
     lengths[empty] = 1
-    recipe, columns, core, rounding = _orthonormalised(X, gram, lengths)
+    Qt, core, rounding = _orthonormalised(X / lengths)
     if not len(core):
         none = np.empty(0)
-        return _Factors(none, none, np.empty((X.shape[1], 0)), np.empty((0, len(X))), EPS)
+        return _Factors(none, none, np.empty((X.shape[1], 0)), Qt, EPS)
     core = (core * lengths).T  # X = Q core'
     core[empty] = 0
     scaled_root, V, rotation, work, _, failed = _lapack().dgejsv(core, joba=2, jobr=0, jobp=0)
     if failed:
         raise np.linalg.LinAlgError("the design's SVD did not converge")
     root = scaled_root[::-1] * (work[0] / work[1])
-    U = rotation.T[::-1].dot(recipe).dot(columns.T)
+    U = np.ascontiguousarray(rotation.T[::-1]) @ Qt
     return _Factors(root**2, root, np.array(V[:, ::-1], order="F"), U, rounding)
 
 
-class _Basis(NamedTuple):
-    """X/lengths = Q × core, where Q = columns × recipe' is orthonormal and has X's rank."""
-
-    recipe: ndarray
-    columns: ndarray
-    core: ndarray
-    rounding: float  # of Q
-
-
-def _orthonormalised(X: ndarray, gram: ndarray | None, lengths: ndarray) -> _Basis:
-    factors = None if gram is None else _of_gram_matrix(gram / lengths / lengths[:, None])
-    if factors:
-        recipe = (factors.V / factors.root).T / lengths
-        return _Basis(recipe, X, (factors.V * factors.root).T, factors.rounding)
-    Q, sizes, Wt = np.linalg.svd(X / lengths, full_matrices=False)
+def _orthonormalised(X: ndarray) -> tuple[ndarray, ndarray, float]:
+    """Q' and C with X = QC, where Q has as many orthonormal columns as X's rank; and Q's error."""
+    if (factors := _by_gram_matrix(X)) and factors.U is None:
+        Qt = (factors.V / factors.root).T.dot(X.T)
+        return Qt, (factors.V * factors.root).T, factors.rounding
+    Q, sizes, Wt = np.linalg.svd(X, full_matrices=False)
     rank = int(np.sum(sizes > RANK_MARGIN * EPS * np.sqrt(X.size) * sizes[0]))
     rounding = EPS * sizes[0] / sizes[rank - 1] if rank else EPS
-    return _Basis(np.eye(rank), Q[:, :rank], sizes[:rank, None] * Wt[:rank], rounding)
+    return Q[:, :rank].T, sizes[:rank, None] * Wt[:rank], rounding

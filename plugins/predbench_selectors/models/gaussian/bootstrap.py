@@ -31,17 +31,15 @@ class Resamples(NamedTuple):
     above: ndarray  # the entry of A above each diagonal one; 0 for the first
     u: ndarray
     t: ndarray
-    squares: ndarray  # e'e, if it was asked for
+    squares: ndarray  # e'e
 
     @classmethod
-    def draw(
-        cls, spectrum: Spectrum, count: int, rng: np.random.Generator, with_squares: bool = False
-    ) -> Resamples:
-        vectors = np.zeros((4, spectrum.rank, count))
-        resamples = cls(*vectors, squares=np.empty(count * with_squares))  # type: ignore[misc]
+    def draw(cls, spectrum: Spectrum, count: int, rng: np.random.Generator) -> Resamples:
+        vectors = [np.zeros((spectrum.rank, count)) for _ in range(4)]
+        resamples = cls(*vectors, squares=np.empty(count))  # type: ignore[misc]
         columns = np.vstack([spectrum.U * spectrum.root[:, None], spectrum.residuals()])
         done = 0
-        for products in _cross_products(columns, count, rng, with_squares):
+        for products in _cross_products(columns, count, rng):
             _store(products, spectrum.coordinates, resamples, done)
             done += len(products)
         return resamples
@@ -51,17 +49,12 @@ class Resamples(NamedTuple):
         return _distances(self, alphas)
 
 
-def _cross_products(
-    columns: ndarray, count: int, rng: np.random.Generator, with_last: bool
-) -> Iterator[ndarray]:
-    """For stacks of resamples, the lower triangle of the columns' cross-products, row by row.
-
-    Its last entry may be left out, unless it is asked for.
-    """
+def _cross_products(columns: ndarray, count: int, rng: np.random.Generator) -> Iterator[ndarray]:
+    """For stacks of resamples, the lower triangle of the columns' cross-products, row by row."""
     size, n = columns.shape
     stacks = resample_counts(n, count, rng)
     if size * size * n <= MOST_ENTRIES:
-        pairs = _pairs(columns) if with_last else _pairs(columns)[:-1]
+        pairs = np.concatenate([columns[: j + 1] * columns[j] for j in range(size)])
         for counts in stacks:
             yield counts.dot(pairs.T)
     else:
@@ -70,15 +63,6 @@ def _cross_products(
             for weights in counts:
                 weighted = columns * np.sqrt(weights)
                 yield (weighted @ weighted.T)[triangle][None]
-
-
-def _pairs(columns: ndarray) -> ndarray:
-    size, n = columns.shape
-    pairs = np.empty((size * (size + 1) // 2, n))
-    for j in range(size):
-        first = j * (j + 1) // 2
-        np.multiply(columns[: j + 1], columns[j], out=pairs[first : first + j + 1])
-    return pairs
 
 
 @compiled
@@ -99,8 +83,7 @@ def _store(products: ndarray, fit: ndarray, resamples: Resamples, done: int) -> 
             resamples.diagonal[j, done + b] = A[j, j]
             resamples.u[j, done + b] = vectors[0, j]
             resamples.t[j, done + b] = vectors[1, j]
-        if len(resamples.squares):
-            resamples.squares[done + b] = products[b, -1]
+        resamples.squares[done + b] = products[b, -1]
 
 
 @compiled

@@ -210,7 +210,7 @@ class UnknownVarianceFits(GaussianFits):
 
     def bootstrap(self, resamples: int, rng: np.random.Generator) -> Bootstrap:
         """A resample has 2b = 2b₀ + αe'e + t't − Q, in the notation of `bootstrap.py`."""
-        drawn = Resamples.draw(self.spectrum, resamples, rng, with_squares=True)
+        drawn = Resamples.draw(self.spectrum, resamples, rng)
         a0, b0 = self.prior
         fit = self.spectrum.coordinates
 
