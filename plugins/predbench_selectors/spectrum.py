@@ -125,7 +125,8 @@ def _by_jacobi(X: ndarray) -> _Factors:
     lengths = np.sqrt(np.einsum("ij,ij->j", X, X))
     empty = lengths == 0
     lengths[empty] = 1
-    Qt, core, rounding = _orthonormalised(X / lengths)
+    equal = np.divide(X.T, lengths[:, None], order="C").T  # NumPy is slow along short rows
+    Qt, core, rounding = _orthonormalised(equal)
     if not len(core):
         none = np.empty(0)
         return _Factors(none, none, np.empty((X.shape[1], 0)), Qt, EPS)

@@ -13,16 +13,16 @@ from pathlib import Path
 import numpy as np
 
 from predbench_prdes import predictive
-from timing import warm
+from timing import in_turns, warmed
 
 TARGETS = {1000: 10, 100_000: 300}
 IN_R = """
 x <- scan(commandArgs(TRUE)[1], quiet = TRUE)
 fit <- function() ashr::get_pm(ashr::ash(x, 1, mixcompdist = "normal", output = c("PosteriorMean")))
-means <- fit()
+for (warming in 1:3) means <- fit()
 times <- as.integer(commandArgs(TRUE)[2])
-seconds <- replicate(3, sum(system.time(for (i in seq_len(times)) fit())[1:2]) / times)
-cat(median(seconds), means[1:100])
+seconds <- sum(system.time(for (i in seq_len(times)) fit())[1:2]) / times
+cat(seconds, means[1:100])
 """
 
 
@@ -55,8 +55,9 @@ def in_r(program, x):
     return seconds, means
 
 
-def in_python(x):
-    return warm([lambda: predictive(x, "ash").mean] * 50)
+def both_times(program, x):
+    own = warmed([lambda: predictive(x, "ash").mean] * 200)
+    return in_turns(own, lambda: in_r(program, x)[0])
 
 
 def ash():
@@ -67,7 +68,7 @@ def ash():
             print(f"| {work} | R's ashr | Skipped: no R with ashr | | | {target}× |", flush=True)
             continue
         x = vector(n)
-        peer, means = in_r(program, x)
+        _, means = in_r(program, x)
         if not np.allclose(predictive(x, "ash", guard=False).mean[:100], means, atol=0.01):
             sys.exit("ash and ashr disagree, so their times cannot be compared")
-        yield work, "R's ashr", in_python(x), peer, target
+        yield work, "R's ashr", *both_times(program, x), target

@@ -2,7 +2,7 @@
 
 Times are CPU seconds, of all of a command's processes, with one BLAS thread and an empty store.
 Compiled loops are built beforehand, as they are after any first use. Each of our times is the
-median of three, and so is each short peer's.
+median of three, and so is each short peer's. Where they can, the two take turns.
 """
 
 import contextlib
@@ -24,7 +24,7 @@ import quadrature
 import released
 from predbench_prdes import Setting
 from predbench_selectors import select
-from timing import adopt_orphans, command, inline, median, warm
+from timing import adopt_orphans, command, in_turns, inline, median, warmed
 
 HERE = Path(__file__).parent
 SELECTORS = ["bcv", "bcv-vi", "loocv", "train-test", "safebayes"]
@@ -38,7 +38,9 @@ data = { process = "linear", beta = [1.0, -0.5, 0.1], omit = [1], n = 100 }
 """
 
 
-def ours(*words, methods=(), cold=True):
+def our_run(*words, methods=(), cold=True):
+    """What measures it, after one run to warm up."""
+
     def once():
         if cold:
             shutil.rmtree("out", ignore_errors=True)
@@ -48,7 +50,11 @@ def ours(*words, methods=(), cold=True):
         )
 
     once()
-    return median(once)
+    return once
+
+
+def ours(*words, **settings):
+    return median(our_run(*words, **settings))
 
 
 def benchopt(replications, cold=True):
@@ -71,18 +77,27 @@ def ridge(X, y):
 
 
 def study():
-    rng, sizes = np.random.default_rng(0), [100, 1000, 5000] * 2000
-    peer = sum(inline(partial(ridge, *dataset(rng, n, 2))) for n in sizes)
-    own = ours("well-specified", "omitted-variable", methods=SELECTORS)
+    """The peer does a third of the datasets in each of the three turns."""
+    rng = np.random.default_rng(0)
+    sizes = [100, 1000, 5000] * 667
+
+    def peer_scaled_up():
+        return 6000 * np.mean([inline(partial(ridge, *dataset(rng, n, 2))) for n in sizes])
+
+    run = our_run("well-specified", "omitted-variable", methods=SELECTORS)
+    own, peer = in_turns(run, peer_scaled_up)
     yield "The paper's study: 5 selectors, 6000 datasets", "`RidgeCV`, LOOCV alone", own, peer, 15
 
 
 def calls():
+    targets = {"loocv": 10, "bcv": 5}
     for n, p in [(100, 2), (5000, 2), (5000, 50)]:
         X, y = dataset(np.random.default_rng(0), n, p)
-        peer = warm([partial(ridge, X, y)] * (100 // p))
-        for method, target in [("loocv", 10), ("bcv", 5)]:
-            own = warm([partial(select, X, y, method)] * (1000 // p))
+        peer, *owns = in_turns(
+            warmed([partial(ridge, X, y)] * (100 // p)),
+            *[warmed([partial(select, X, y, method)] * (1000 // p)) for method in targets],
+        )
+        for (method, target), own in zip(targets.items(), owns, strict=True):
             yield f"`select`, `{method}`, {n} × {p}", "`RidgeCV`", own, peer, target
 
 
@@ -145,6 +160,8 @@ JOBS = [
     adaptive.ash,
     runner,
     released.whole_run,
+    released.gpc,
+    released.report,
     released.speed_compare,
 ]
 

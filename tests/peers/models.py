@@ -8,7 +8,7 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegressionCV, RidgeCV
 
 from predbench_selectors import select
-from timing import warm
+from timing import in_turns, warmed
 
 LOGISTIC_TARGETS = {(100, 5): 5, (1000, 5): 20, (100_000, 20): 10}
 
@@ -28,8 +28,10 @@ def logistic():
     for (n, p), target in LOGISTIC_TARGETS.items():
         rng = np.random.default_rng(0)
         datasets = [binary(rng, n, p) for _ in range(5 if n <= 1000 else 2)]
-        own = warm([partial(select, *each, "bcv", model="logistic") for each in datasets])
-        peer = warm([partial(logistic_cv, *each) for each in datasets])
+        own, peer = in_turns(
+            warmed([partial(select, *each, "bcv", model="logistic") for each in datasets]),
+            warmed([partial(logistic_cv, *each) for each in datasets]),
+        )
         yield f"`select`, `bcv`, logistic, {n:,} × {p}", "`LogisticRegressionCV`", own, peer, target
 
 
@@ -38,6 +40,8 @@ def unknown_variance():
     X = rng.standard_normal((5000, 2))
     y = X @ [-0.5, 0.1] + np.sqrt(2) * rng.standard_normal(5000)
     ridge = RidgeCV(np.logspace(-4, 6, 200), fit_intercept=False)
-    own = warm([partial(select, X, y, "bcv", model="unknown-variance")] * 200)
-    peer = warm([partial(ridge.fit, X, y)] * 20)
+    own, peer = in_turns(
+        warmed([partial(select, X, y, "bcv", model="unknown-variance")] * 200),
+        warmed([partial(ridge.fit, X, y)] * 20),
+    )
     yield "`select`, `bcv`, unknown variance, 5000 × 2", "`RidgeCV`", own, peer, 20

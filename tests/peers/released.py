@@ -1,14 +1,15 @@
 """The rows of `make peers` whose peer is the first release, which the Makefile installs.
 
-These jobs are long, so each is timed once.
+The whole run and `speed compare` are long, so each is timed once.
 """
 
 import shutil
 import subprocess
+from functools import partial
 from pathlib import Path
 
 import predbench
-from timing import SCRIPTS, command
+from timing import SCRIPTS, command, in_turns
 
 ROOT = Path(__file__).parents[2]
 COMMIT = "a4f4741"
@@ -24,21 +25,32 @@ def compile_loops():
         shutil.rmtree("first-use")
 
 
-def gpc_seconds(folder):
-    """The method's own time, over all the cases and replications."""
-    cases = predbench.load(folder).scenarios["cps1988"].cases
-    return sum(case.of("gpc", "seconds").sum() for case in cases)
-
-
 def whole_run():
     compile_loops()
     own = command(OURS, "run", "--out", "ours", "--jobs", 1)
     peer = command(RELEASED, "run", "--out", "released", "--jobs", 1)
     yield "`predbench run`, each with all its scenarios and its report", PEER, own, peer, 0.5
-    yield "`gpc` on `cps1988`, in that run", PEER, gpc_seconds("ours"), gpc_seconds("released"), 4
-    peer = command(RELEASED, "report", "released", "--jobs", 1)
-    own = command(OURS, "report", "released", "--jobs", 1)
-    yield "`predbench report` on the release's run", PEER, own, peer, 5
+
+
+def gpc_seconds(program):
+    """The method's own time, over all the cases, in a third of the scenario's replications."""
+    shutil.rmtree("out", ignore_errors=True)
+    words = ["--method", "gpc", "--replications", 333, "--no-report", "--jobs", 1]
+    command(program, "run", "cps1988", "--out", "out", *words)
+    cases = predbench.load("out").scenarios["cps1988"].cases
+    return sum(case.of("gpc", "seconds").sum() for case in cases)
+
+
+def gpc():
+    own, peer = in_turns(partial(gpc_seconds, OURS), partial(gpc_seconds, RELEASED))
+    yield "`gpc` on `cps1988`, 333 replications", PEER, own, peer, 4
+
+
+def report():
+    if not Path("released").exists():  # `whole_run` leaves it
+        command(RELEASED, "run", "--out", "released", "--no-report")
+    reports = [partial(command, x, "report", "released", "--jobs", 1) for x in (OURS, RELEASED)]
+    yield "`predbench report` on the release's run", PEER, *in_turns(*reports), 5
 
 
 def one_changed_method(program, commit, folder):

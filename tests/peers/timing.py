@@ -8,6 +8,7 @@ import statistics
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 SCRIPTS = Path(sys.executable).parent
@@ -44,7 +45,13 @@ def inline(*works):
     return (time.process_time() - start) / len(works)
 
 
-def warm(works):
-    """That mean, as the median of three rounds after a call to warm up."""
+def in_turns(*measures, rounds=3):
+    """The median of each. They alternate, since a machine's speed drifts from minute to minute."""
+    found = [[measure() for measure in measures] for _ in range(rounds)]
+    return [statistics.median(each) for each in zip(*found, strict=True)]
+
+
+def warmed(works):
+    """What measures that mean, after a call to warm up."""
     works[0]()
-    return median(lambda: inline(*works))
+    return partial(inline, *works)

@@ -254,7 +254,7 @@ class Fits(ABC):
             resamples: How many.
             rng: The selector's generator.
         """
-        counts = np.concatenate(list(resample_counts(self.n, resamples, rng)))
+        counts = np.concatenate(list(resample_counts(self.n, resamples, rng)), dtype=float)
         target = self.minimiser
 
         def distances(alpha: float) -> list[float]:

@@ -7,8 +7,8 @@ from numpy import ndarray
 
 from ..compiling import compiled
 
-STACK = 1 << 16  # counts that are held at once, so that they stay in the processor's cache
-LEAST_STACK = 16  # resamples; with fewer, a product with the counts waits for memory
+STACK = 1 << 20  # counts that are held at once, so that they stay in the processor's cache
+LEAST_STACK = 12  # resamples; with fewer, a product with the counts waits for memory
 
 
 @compiled
@@ -26,25 +26,22 @@ def resample_counts(n: int, resamples: int, rng: np.random.Generator) -> Iterato
     """How often each of n rows is drawn: a row for each resample, and a stack of them at a time."""
     step = max(LEAST_STACK, STACK // n)
     for start in range(0, resamples, step):
-        shape = min(step, resamples - start), n
+        counts = np.zeros((min(step, resamples - start), n), np.uint8)  # none comes near 256
         if isinstance(rng.bit_generator, np.random.SFC64):  # the generator of scenarios
             state = rng.bit_generator.state
-            counts = np.empty(shape)
             _count_from_state(state["state"]["state"], counts)
             rng.bit_generator.state = state
-            yield counts
         else:
-            yield _count(rng.random(shape))
+            _count(rng.random(counts.shape), counts)
+        yield counts
 
 
 @compiled
-def _count(uniforms: ndarray) -> ndarray:
-    resamples, n = uniforms.shape
-    counts = np.zeros((resamples, n))
+def _count(uniforms: ndarray, counts: ndarray) -> None:
+    resamples, n = counts.shape
     for b in range(resamples):
         for i in range(n):
             counts[b, np.uint32(uniforms[b, i] * n)] += 1
-    return counts
 
 
 @compiled
@@ -53,8 +50,8 @@ def _count_from_state(state: ndarray, counts: ndarray) -> None:
     a, b, c, counter = state[0], state[1], state[2], state[3]
     n = counts.shape[1]
     unit = n / 2.0**53  # NumPy makes a uniform of the top 53 bits
-    tally = np.zeros(n, np.uint8)  # small, to stay in the cache; no count comes near 256
     for resample in range(len(counts)):
+        tally = counts[resample]
         for _ in range(n):
             bits = a + b + counter
             counter += np.uint64(1)
@@ -62,7 +59,4 @@ def _count_from_state(state: ndarray, counts: ndarray) -> None:
             b = c + (c << np.uint64(3))
             c = ((c << np.uint64(24)) | (c >> np.uint64(40))) + bits
             tally[np.uint32(np.int64(bits >> np.uint64(11)) * unit)] += 1
-        for i in range(n):
-            counts[resample, i] = tally[i]
-            tally[i] = 0
     state[0], state[1], state[2], state[3] = a, b, c, counter

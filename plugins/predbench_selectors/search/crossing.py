@@ -14,6 +14,9 @@ Ratio = Callable[[ndarray], ndarray]
 STEP = 0.5  # of the first scan, in log α
 ZOOMS = 5  # each into one of these many steps, which leaves α good to 1e-7
 ZOOM = np.linspace(0, 1, 25)
+TOP = 24  # the first scan's largest α, below which it goes on only if none of them will do
+STRAIGHT = 2e-3  # a relative step in α, over which a ratio without a kink is all but a line...
+AROUND = np.array([1 - 5e-7, 1 + 5e-7])  # ...that crosses 1 this close to where the ratio does
 CLOSE = 0.02  # a last step in log α, for a costly ratio; the bootstrap's own error is 5 times that
 LEAST_SLOPE = 0.25
 LONGEST_JUMP = 3.0  # in log α
@@ -33,7 +36,11 @@ def last_below_one(ratio: Ratio, span: tuple[float, float], guess: float | None 
     width = math.log(span[1] / span[0])
     count = 2 + math.ceil(width / STEP)
     alphas = span[0] * np.exp(np.arange(count) * (width / (count - 1)))
-    best, is_below = _best(ratio(alphas))
+    ratios = np.full(count, math.inf)
+    ratios[-TOP:] = ratio(alphas[-TOP:])
+    if count > TOP and not (ratios <= 1).any():
+        ratios[:-TOP] = ratio(alphas[:-TOP])
+    best, is_below = _best(ratios)
     if best == count - 1:
         return math.inf
     if best == 0 and not is_below:
@@ -41,9 +48,21 @@ def last_below_one(ratio: Ratio, span: tuple[float, float], guess: float | None 
     for _ in range(ZOOMS):
         low = alphas[best if is_below else max(best - 1, 0)]
         high = alphas[min(best + 1, len(alphas) - 1)]
+        if is_below and 0 < high - low < STRAIGHT * low:
+            pair = AROUND * _line_crossing(alphas[best : best + 2], ratios[best : best + 2])
+            before, after = at_pair = ratio(pair)
+            if before <= 1 < after:
+                return _line_crossing(pair, at_pair)
         alphas = low + (high - low) * ZOOM
-        best, is_below = _best(ratio(alphas))
+        ratios = ratio(alphas)
+        best, is_below = _best(ratios)
     return float(alphas[best])
+
+
+def _line_crossing(alphas: ndarray, ratios: ndarray) -> float:
+    low, high = alphas.tolist()
+    below, above = ratios.tolist()
+    return low + (high - low) * (1 - below) / (above - below)
 
 
 def _best(ratios: ndarray) -> tuple[int, bool]:

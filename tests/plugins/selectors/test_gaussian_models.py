@@ -98,7 +98,7 @@ def test_the_bootstrap_and_the_information_equal_the_plain_ones(model, flaw):
 def test_a_bootstrap_too_large_for_its_products_to_be_held(monkeypatch):
     fits = fits_of("known-variance")
     expected = fits.bootstrap(20, np.random.default_rng(1)).distances(ALPHAS)
-    monkeypatch.setattr("predbench_selectors.models.gaussian.bootstrap.MOST_ENTRIES", 0)
+    monkeypatch.setattr("predbench_selectors.models.gaussian.bootstrap.FEW_COLUMNS", 0)
     np.testing.assert_allclose(
         fits.bootstrap(20, np.random.default_rng(1)).distances(ALPHAS), expected
     )

@@ -8,8 +8,10 @@ from functools import lru_cache
 import numpy as np
 from numpy import ndarray
 
-MOST_PAIRS = 1 << 21  # entries; a larger design is worked through for one weighting at a time
-BLOCK = 1 << 14  # entries of it that are then held at once, so that they stay in the cache
+from ... import products
+
+MOST_PAIRS = 1 << 17  # entries; a larger design is worked through for one weighting at a time...
+LONG = 1 << 18  # ...by compiled loops, if it has this many rows × columns², and is not too wide
 
 
 @lru_cache(maxsize=16)
@@ -31,6 +33,7 @@ class Design:
         self.X = X
         self.n, self.p = X.shape
         self.identity = np.eye(self.p)
+        self._is_long = LONG <= self.n * self.p**2 and 1 < self.p <= products.MOST_COLUMNS
         self._pairs: ndarray | None = None
         if reused and self.n * self.p * (self.p + 1) / 2 <= MOST_PAIRS:
             self._first, self._second, self._uses, self._places = _triangle(self.p)
@@ -49,29 +52,21 @@ class Design:
             first._pairs = self._pairs[:count]
         return first
 
-    def _blocks(self) -> list[slice]:
-        step = max(BLOCK // max(self.p, 1), self.p)
-        return [slice(start, start + step) for start in range(0, self.n, step)]
-
     def cross_products(self, weights: ndarray) -> ndarray:
         """X' diag(w) X, for each row w of weights, none of which is negative."""
         if self._pairs is not None:
             return weights.dot(self._pairs).take(self._places, axis=1)
-        products = np.zeros((len(weights), self.p, self.p))
-        roots = np.sqrt(weights)
-        for rows in self._blocks():
-            for product, own in zip(products, roots[:, rows], strict=True):
-                weighted = self.X.T[:, rows] * own
-                product += weighted @ weighted.T
-        return products
+        columns = np.ascontiguousarray(self.X.T)
+        if self._is_long:
+            return np.array([products.weighted_gram(columns, each) for each in weights])
+        weighted = (columns * roots for roots in np.sqrt(weights))
+        return np.array([each @ each.T for each in weighted])
 
     def spreads(self, covariances: ndarray) -> ndarray:
         """x'Sx, with a row for each S and a column for each x."""
         if self._pairs is not None:
             return (covariances[:, self._first, self._second] * self._uses).dot(self._pairs.T)
-        spreads = np.empty((len(covariances), self.n))
-        for rows in self._blocks():
-            columns = self.X.T[:, rows]
-            for spread, covariance in zip(spreads, covariances, strict=True):
-                np.einsum("ji,ji->i", covariance @ columns, columns, out=spread[rows])
-        return spreads
+        columns = np.ascontiguousarray(self.X.T)
+        if self._is_long:
+            return np.array([products.quadratic_forms(columns, each) for each in covariances])
+        return np.array([np.einsum("ji,ji->i", each @ columns, columns) for each in covariances])

@@ -196,8 +196,7 @@ class ConvexFits(Fits):
     def bootstrap(self, resamples: int, rng: np.random.Generator) -> Bootstrap:
         family = self.family
         path = Path(family)
-        stacks = resample_counts(self.n, resamples, rng)
-        counts = np.concatenate([each.astype(np.uint8) for each in stacks])  # none nears 256
+        counts = np.concatenate(list(resample_counts(self.n, resamples, rng)))
 
         def distances(alphas: ndarray) -> ndarray:
             path.at(alphas, START_TOLERANCE)

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy import ndarray
 
+from ...alignment import aligned
 from ...compiling import compiled
 from ...elementary import EXPONENT_BIAS, MANTISSA_BITS
 
 BLOCK = 512
-LINE = 8  # numbers in a cache line
 MANTISSA = (1 << MANTISSA_BITS) - 1  # its bits, in a float
 ONE = EXPONENT_BIAS << MANTISSA_BITS  # the bits of 1.0
 
@@ -35,14 +35,6 @@ class Sloped(NamedTuple):
 
     value: ndarray
     slope: ndarray
-
-
-@compiled
-def aligned(rows: int, width: int) -> ndarray:
-    """An empty array that starts on a cache line, which makes the loops a third faster."""
-    memory = np.empty(rows * width + LINE)
-    start = -(np.int64(memory.ctypes.data) // 8) % LINE
-    return memory[start : start + rows * width].reshape(rows, width)
 
 
 @compiled

@@ -18,10 +18,11 @@ import numpy as np
 from numpy import ndarray
 
 from ...compiling import compiled
+from ...products import counted_grams
 from ...spectrum import Spectrum
 from ..resampling import resample_counts
 
-MOST_ENTRIES = 1 << 23  # of the products that are held at once
+FEW_COLUMNS = 40  # up to which the products of their pairs stay in the cache
 
 
 class Resamples(NamedTuple):
@@ -37,7 +38,9 @@ class Resamples(NamedTuple):
     def draw(cls, spectrum: Spectrum, count: int, rng: np.random.Generator) -> Resamples:
         vectors = [np.zeros((spectrum.rank, count)) for _ in range(4)]
         resamples = cls(*vectors, squares=np.empty(count))  # type: ignore[misc]
-        columns = np.vstack([spectrum.U * spectrum.root[:, None], spectrum.residuals()])
+        columns = np.empty((spectrum.rank + 1, len(spectrum.y)))
+        np.multiply(spectrum.U, spectrum.root[:, None], out=columns[:-1])
+        columns[-1] = spectrum.residuals()
         done = 0
         for products in _cross_products(columns, count, rng):
             _store(products, spectrum.coordinates, resamples, done)
@@ -53,15 +56,14 @@ def _cross_products(columns: ndarray, count: int, rng: np.random.Generator) -> I
     """For stacks of resamples, the lower triangle of the columns' cross-products, row by row."""
     size, n = columns.shape
     stacks = resample_counts(n, count, rng)
-    if size * size * n <= MOST_ENTRIES:
-        pairs = np.concatenate([columns[: j + 1] * columns[j] for j in range(size)])
+    if size <= FEW_COLUMNS:
         for counts in stacks:
-            yield counts.dot(pairs.T)
+            yield counted_grams(columns, counts)
     else:
         triangle = np.tril_indices(size)
         for counts in stacks:
             for weights in counts:
-                weighted = columns * np.sqrt(weights)
+                weighted = columns * np.sqrt(weights, dtype=float)
                 yield (weighted @ weighted.T)[triangle][None]
 
 

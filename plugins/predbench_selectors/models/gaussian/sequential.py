@@ -11,12 +11,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy import ndarray
 
+from ...alignment import LINE, aligned
 from ...compiling import compiled
 from ...elementary import log
 from ...search import Loss
 from ...spectrum import EPS, Spectrum
 from ..fits import Rows
-from .blocks import LINE, aligned
 from .student import NoisePrior
 
 LANES = 64  # the most α that advance together
