@@ -21,6 +21,7 @@ from .spectrum import EPS, Spectrum
 
 CONSTANT = 16 * EPS  # a column whose sd is below this share of its mean is constant
 ALIASED = 1e-9  # a unit column that is this close to the span of others lies in it
+BLOCK = 1 << 15  # entries of a design that are scaled at once, so that they stay in the cache
 
 
 @dataclass(frozen=True)
@@ -95,17 +96,23 @@ class Standardised(Settings):
         return self.intercept is not None and self.intercept.recipe is None
 
     def design(self, X: ndarray, factor: float) -> ndarray:
-        columns = np.empty((1 + len(self.kept), len(X)))
-        slopes = columns[1:]
-        varying = X.T if len(self.kept) == self.width else X.T[self.kept]
-        np.subtract(varying, self.means[:, None], out=slopes)
-        slopes *= (factor / self.sds)[:, None]
-        if self.mixing is not None:
-            columns = np.concatenate([columns[:1], self.mixing.T @ slopes])
-        if self.intercept is None:
-            return columns[1:].T
-        columns[0] = factor * self.intercept.value
-        return columns.T
+        """Read-only. It is worked out by columns, since NumPy is slow along short rows."""
+        first = int(self.intercept is not None)
+        slopes = len(self.kept) if self.mixing is None else self.mixing.shape[1]
+        design = np.empty((len(X), first + slopes))
+        step = max(BLOCK // self.width, self.width)
+        for start in range(0, len(X), step):
+            rows = slice(start, start + step)
+            varying = X[rows].T if len(self.kept) == self.width else X[rows].T[self.kept]
+            columns = np.subtract(varying, self.means[:, None], order="C")
+            columns *= (factor / self.sds)[:, None]
+            if self.mixing is not None:
+                columns = self.mixing.T @ columns
+            design[rows, first:] = columns.T
+            if self.intercept is not None:
+                design[rows, 0] = factor * self.intercept.value
+        design.flags.writeable = False
+        return design
 
     @cached_property
     def ones(self) -> ndarray:

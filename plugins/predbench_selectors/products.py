@@ -22,7 +22,7 @@ Numbers = tuple[float, float, float]
 def counted_grams(columns: ndarray, counts: ndarray) -> ndarray:
     """For each row c of counts, the lower triangle of X' diag(c) X, row by row.
 
-    It is quicker than `weighted_gram` if there are many such rows, and few columns.
+    It is quicker than `column_sums` if there are many such rows, and few columns.
     """
     p, n = columns.shape
     pairs = aligned(p * (p + 1) // 2, BLOCK)
@@ -46,48 +46,60 @@ def counted_grams(columns: ndarray, counts: ndarray) -> ndarray:
 
 
 @compiled
-def weighted_gram(columns: ndarray, weights: ndarray) -> ndarray:
-    """X' diag(weights) X."""
+def column_sums(columns: ndarray, weights: ndarray, values: ndarray) -> tuple[ndarray, ndarray]:
+    """X' diag(weights) X and X' values, in one pass."""
     p, n = columns.shape
+    linear = np.zeros(p)
     sums = np.zeros((p + TILE, p + TILE))
     weighted = aligned(TILE, BLOCK)
     for start in range(0, n, BLOCK):
         end = min(start + BLOCK, n)
         for j in range(0, p, TILE):
             for place in range(min(TILE, p - j)):
-                _multiply(columns[j + place, start:end], weights[start:end], weighted[place])
+                own = columns[j + place, start:end]
+                _multiply(own, weights[start:end], weighted[place])
+                linear[j + place] += _inner(own, values[start:end])
             left = _three(weighted, 0, 0, end - start)
             for k in range(0, j + 1, TILE):
                 _add_products(left, _three(columns, k, start, end), sums, j, k)
     for j in range(p):
         for k in range(j):
             sums[k, j] = sums[j, k]
-    return sums[:p, :p]
+    return sums[:p, :p], linear
 
 
 @compiled
-def quadratic_forms(columns: ndarray, S: ndarray) -> ndarray:
-    """x'Sx for each row x, and a symmetric S."""
+def row_forms(columns: ndarray, m: ndarray, S: ndarray, linear: ndarray, forms: ndarray) -> None:
+    """For each row x, add x'm to `linear` and x'Sx to `forms`, in one pass."""
     p, n = columns.shape
+    padded = np.zeros(p + TILE)
     lower = np.zeros((p + TILE, p + TILE))
     for j in range(p):
+        padded[j] = m[j]
         for k in range(j):
             lower[j, k] = S[j, k] + S[k, j]
         lower[j, j] = S[j, j]
-    forms = np.zeros(n)
     for start in range(0, n, BLOCK):
         end = min(start + BLOCK, n)
         for j in range(0, p, TILE):
             left = _three(columns, j, start, end)
+            _add_linear(left, (padded[j], padded[j + 1], padded[j + 2]), linear[start:end])
             for k in range(0, j + 1, TILE):
                 _add_forms(left, _three(columns, k, start, end), lower, j, k, forms[start:end])
-    return forms
 
 
 @compiled
 def _multiply(a: ndarray, b: ndarray, out: ndarray) -> None:
     for i in range(len(a)):
         out[i] = a[i] * b[i]
+
+
+@compiled
+def _inner(a: ndarray, b: ndarray) -> float:
+    total = 0.0
+    for i in range(len(a)):
+        total += a[i] * b[i]
+    return total
 
 
 @compiled
@@ -111,6 +123,12 @@ def _add_products(left: Columns, right: Columns, sums: ndarray, j: int, k: int) 
         sums[j, k + place] += first[place]
         sums[j + 1, k + place] += second[place]
         sums[j + 2, k + place] += third[place]
+
+
+@compiled
+def _add_linear(columns: Columns, factors: Numbers, totals: ndarray) -> None:
+    for i in range(len(totals)):
+        totals[i] += _dot((columns[0][i], columns[1][i], columns[2][i]), factors)
 
 
 @compiled

@@ -2,7 +2,8 @@
 
 A coarse ladder in log α is tried from the top down, with both ends. A loss may have several
 dips. Around each that could hold the minimum, points are then added, until a parabola through close
-neighbours gives its bottom.
+neighbours gives its bottom. If each α costs the same alone as in a batch, they are added singly,
+and it is enough that the last one bears out what the others foretold.
 """
 
 from __future__ import annotations
@@ -22,9 +23,11 @@ FINE = 0.2  # between the last points
 MARGIN = 1.0  # of the ladder beyond the span
 FAR = (4.5, 2.0)  # rungs beyond that, where a loss is close to quadratic in α or 1/α
 DEPTH = 0.5  # a dip may go this share of its steeper side's rise below its rung, as a V does
-ROUNDS = 6  # of adding points
+ROUNDS = 8  # of adding points
 NEAR = 2  # points on each side through which a polynomial shows where to add them
-SAMPLES = 401  # of that polynomial
+SAMPLES = 1001  # of that polynomial
+BORNE_OUT = 0.06  # the most that a point may move a bottom: in log α, and as a share of its depth
+LASTING = 0.5  # the share of a loss's curvature in 1/α that is counted on, up to the next rung
 
 
 class _Bottom(NamedTuple):
@@ -87,7 +90,7 @@ def minimise(loss: Loss, costly: Costly, span: tuple[float, float]) -> float:
     best = tried.at(tried.best)
     for possible, low, high in sorted(_dips(tried)):
         if possible <= best.value:
-            best = min(best, _refine(tried, low, high))
+            best = min(best, _refine(tried, low, high, singly=costly.batch == 1))
     log = -best.minus_log
     return loss.max_alpha if log >= cap else math.exp(log)
 
@@ -106,7 +109,9 @@ def _descend(tried: _Tried, ladder: list[float], costly: Costly) -> None:
     for start in range(0, len(ladder), costly.batch):
         end = start + costly.batch
         tried.add(ladder[start:end])
-        if len(ladder) > end >= 3 and _rise(tried, ladder[end - 3 : end + 1]) > costly.hopeless:
+        if not len(ladder) > end >= 3:
+            continue
+        if _rise(tried, ladder[end - 3 : end + 1], singly=costly.batch == 1) > costly.hopeless:
             level = tried.values[tried.best] + costly.hopeless
             if costly.least_at_zero and costly.least_at_zero() > level:
                 tried.values[-math.inf] = math.inf  # it cannot win, so it is not computed
@@ -115,14 +120,31 @@ def _descend(tried: _Tried, ladder: list[float], costly: Costly) -> None:
                 return
 
 
-def _rise(tried: _Tried, logs: list[float]) -> float:
+def _rise(tried: _Tried, logs: list[float], singly: bool) -> float:
     """Above the best, at the third of these rungs or, if it rises ever faster, at the fourth."""
-    first, second, third = (tried.values[log] - tried.values[tried.best] for log in logs[:3])
-    if not (third > max(first, second) and math.isfinite(third + logs[3])):
-        return third
-    inverses = np.exp(np.subtract(logs[2], logs))  # 1/α, in which the loss grows like a parabola
-    earlier, later = np.diff([first, second, third]) / np.diff(inverses[:3])
-    return third + later * (inverses[3] - 1) if later > earlier else third
+    _, second, third, fourth = logs
+    if singly and tried.best == third and tried.values[second] < math.inf:
+        _look_back(tried, second, third)
+    last = sorted((log for log in tried.values if log >= third), reverse=True)[-3:]
+    rises = [tried.values[log] - tried.values[tried.best] for log in last]
+    if not (rises[2] > rises[1] and math.isfinite(sum(rises) + fourth)):
+        return rises[2]
+    inverses = np.exp(third - np.array([*last, fourth]))  # 1/α, in which it is like a parabola
+    earlier, later = np.diff(rises) / np.diff(inverses[:3])
+    if singly and later > earlier:
+        curvature = (later - earlier) / (inverses[2] - inverses[0])
+        later += LASTING * curvature * (inverses[3] - inverses[1])
+    elif not (later > earlier and rises[2] > rises[0]):
+        return rises[2]
+    return rises[2] + later * (inverses[3] - 1)
+
+
+def _look_back(tried: _Tried, previous: float, lowest: float) -> None:
+    """If the loss seems to have turned before the lowest rung, a point at the turn shows it."""
+    near = sorted(log for log in tried.values if log >= lowest)[: 2 * NEAR]
+    guess = -tried.lowest_between(lowest, previous, near).minus_log
+    if lowest + FINE < guess < previous - FINE:
+        tried.add([guess])
 
 
 def _approach_zero(tried: _Tried) -> None:
@@ -143,7 +165,7 @@ def _dips(tried: _Tried) -> Iterator[tuple[float, float, float]]:
             yield tried.values[log] - DEPTH * rise, low, high
 
 
-def _refine(tried: _Tried, first: float, last: float) -> _Bottom:
+def _refine(tried: _Tried, first: float, last: float, singly: bool) -> _Bottom:
     """The bottom of the dip between these two rungs."""
     for _ in range(ROUNDS):
         best = tried.best_between(first, last)
@@ -159,8 +181,10 @@ def _refine(tried: _Tried, first: float, last: float) -> _Bottom:
             tried.add([best + COARSE])
         elif max(best - low, high - best) >= 2 * FINE:
             near = logs[max(place - NEAR, 0) : place + NEAR + 1]
+            if singly and (bottom := _borne_out(tried, low, best, high)):
+                return bottom
             guess = -tried.lowest_between(low, high, near).minus_log
-            tried.add(_around(guess, low, best, high))
+            tried.add(_around(guess, low, best, high, singly))
         elif high == best:
             break
         else:
@@ -168,11 +192,27 @@ def _refine(tried: _Tried, first: float, last: float) -> _Bottom:
     return tried.at(tried.best_between(first, last))
 
 
-def _around(guess: float, low: float, best: float, high: float) -> list[float]:
+def _borne_out(tried: _Tried, low: float, best: float, high: float) -> _Bottom | None:
+    """The bottom, if it is close to the best point, and the others alone put it there too."""
+    known = [log for log, value in tried.values.items() if value < math.inf and log != best]
+    others = sorted(known, key=lambda log: abs(log - best))[: 2 * NEAR]
+    if len(others) < 2 * NEAR or not {low, high} <= {*others}:
+        return None
+    foretold = tried.lowest_between(low, high, others)
+    found = tried.lowest_between(low, high, [best, *others])
+    depth = min(tried.values[low], tried.values[high]) - found.value
+    is_in_place = abs(found.minus_log - foretold.minus_log) < BORNE_OUT
+    is_as_deep = abs(found.value - foretold.value) < BORNE_OUT * depth
+    return found if is_in_place and is_as_deep and abs(best + found.minus_log) < FINE else None
+
+
+def _around(guess: float, low: float, best: float, high: float, singly: bool) -> list[float]:
     """New points in the bracket, none of them almost on an old one."""
 
     def is_new(log: float) -> bool:
         return low + FINE / 4 < log < high - FINE / 4 and abs(log - best) > FINE / 4
 
+    if singly and is_new(guess):
+        return [guess]
     near_guess = list(filter(is_new, (guess + FINE, guess, guess - FINE)))
     return near_guess or list(filter(is_new, (best + FINE, best - FINE)))

@@ -106,6 +106,20 @@ def test_fresh_datasets_against_quadrature(name, n, nats, seed, alpha):
     assert n * abs(criterion(X, y, alpha, **keys) - bcv) < (nats if alpha >= 1 else 5)
 
 
+@pytest.mark.parametrize("name", ["logistic", own_logistic], ids=["logistic", "own-logistic"])
+def test_a_tilted_law_that_is_symmetric_about_the_bend(name):
+    """Its odd coefficients vanish, and at some powers the highest even one does too."""
+    loss = predbench.find_model("selector", name)
+    variance, power = (x.ravel() for x in np.meshgrid([1, 3, 40, 70], np.geomspace(0.1, 2, 150)))
+    mean = power * variance / 2
+    eta = np.sqrt(variance) * np.linspace(-9, 9, 801)[:, None]
+    logs = -((eta - mean) ** 2) / (2 * variance) - power * np.logaddexp(0, eta)
+    expected = np.sum(special.softmax(logs, axis=0) * eta**2, axis=0)
+    zeros = np.zeros(len(mean))
+    found = loss.tilted(Cavities(mean, variance, zeros, power, zeros, np.sqrt(expected)))
+    np.testing.assert_allclose(found.variance, expected, 4e-4)
+
+
 @pytest.mark.parametrize("name", [*MODELS, huber, own_median], ids=[*MODELS, "huber", "own-median"])
 def test_tilted_moments_against_a_fine_grid(name):
     loss = predbench.find_model("selector", name)
@@ -169,13 +183,23 @@ def test_a_prediction_never_uses_its_own_row_or_a_later_one():
     assert np.abs(seen[1][70] - seen[3][70]) > 0.01
 
 
-def test_a_large_design_gives_what_a_small_one_does(monkeypatch):
+@pytest.mark.parametrize("long", [0, 10**9], ids=["compiled", "BLAS"])
+def test_a_large_design_gives_what_a_small_one_does(monkeypatch, long):
     expected = fits_of("poisson").leave_one_out(log_score)(np.array([0.1, 1]))
     monkeypatch.setattr("predbench_selectors.models.convex.design.MOST_PAIRS", 0)
-    monkeypatch.setattr("predbench_selectors.models.convex.design.BLOCK", 20)
+    monkeypatch.setattr("predbench_selectors.models.convex.design.LONG", long)
     np.testing.assert_allclose(
         fits_of("poisson").leave_one_out(log_score)(np.array([0.1, 1])), expected
     )
+
+
+@pytest.mark.parametrize("far", [0, 2000])
+def test_the_minimiser_of_a_long_table_has_no_slope(far):
+    """The first steps see only some of the rows, which leave out the second."""
+    X, y = dataset("poisson", 6000, 0)
+    X[1, 1] = far
+    beta = at(np.inf, X, y, model="poisson").mean
+    np.testing.assert_allclose((y - np.exp(X @ beta)) @ X, 0, atol=1e-5)
 
 
 @pytest.mark.parametrize(("own", "name"), [(own_logistic, "logistic"), (own_median, "quantile")])

@@ -5,12 +5,13 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import optimize
 
 import predbench
 import refits
 from predbench_selectors import Loss, Sample, calling, criterion, select, selector
 from predbench_selectors.conformance import FLAWS, Design, designs
-from predbench_selectors.search import Costly
+from predbench_selectors.search import Costly, last_below_one
 from predbench_selectors.search.by_slopes import points
 
 UNIT = {"noise_variance": 1, "prior_variance": 1}
@@ -180,9 +181,30 @@ def test_the_shared_search_is_global(loss, expected):
         (lambda a: np.minimum(1 / (1 + a), np.log(a / 0.152 + 1e-9) ** 2 - 0.1), np.inf, 0.152),
     ],
 )
-def test_the_search_of_a_costly_loss(loss, cap, expected):
-    found = chosen(loss, span=(0.01, 100), max_alpha=cap, costly=Costly())
+@pytest.mark.parametrize("batch", [1, 1000])
+def test_the_search_of_a_costly_loss(loss, cap, expected, batch):
+    found = chosen(loss, span=(0.01, 100), max_alpha=cap, costly=Costly(batch))
     assert found == pytest.approx(expected, rel=0.03)
+
+
+@pytest.mark.parametrize("best", np.geomspace(0.02, 500, 23))
+def test_a_search_that_gives_up_on_small_alphas_still_finds_the_bottom(best):
+    def loss(alphas):
+        return 1000 * (1 / (1 + alphas / 0.01) - 1 / (1 + best / 0.01)) ** 2
+
+    found = chosen(loss, span=(0.001, 10), costly=Costly(batch=1, hopeless=10))
+    assert found == pytest.approx(best, rel=0.03)
+
+
+@pytest.mark.parametrize("crossing", [3e-9, 0.37, 800.0])
+@pytest.mark.parametrize("kink", [0.9, 0.9989, 0.999, 2])
+def test_the_last_alpha_at_which_a_ratio_is_below_one(crossing, kink):
+    def ratio(alphas):
+        x = alphas / crossing
+        return np.maximum(x, kink * (x / kink) ** 5) + 1e-3 / x
+
+    expected = optimize.brentq(lambda x: ratio(x * crossing) - 1, 0.5, 2, xtol=1e-12) * crossing
+    assert last_below_one(ratio, (1e-12, 1e4)) == pytest.approx(expected, rel=5e-7)
 
 
 def test_a_loss_of_steps():

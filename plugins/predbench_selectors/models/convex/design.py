@@ -33,7 +33,7 @@ class Design:
         self.X = X
         self.n, self.p = X.shape
         self.identity = np.eye(self.p)
-        self._is_long = LONG <= self.n * self.p**2 and 1 < self.p <= products.MOST_COLUMNS
+        self._is_long = self.n * self.p**2 >= LONG and 1 < self.p <= products.MOST_COLUMNS
         self._pairs: ndarray | None = None
         if reused and self.n * self.p * (self.p + 1) / 2 <= MOST_PAIRS:
             self._first, self._second, self._uses, self._places = _triangle(self.p)
@@ -52,21 +52,38 @@ class Design:
             first._pairs = self._pairs[:count]
         return first
 
-    def cross_products(self, weights: ndarray) -> ndarray:
-        """X' diag(w) X, for each row w of weights, none of which is negative."""
+    def sums(self, weights: ndarray, values: ndarray) -> tuple[ndarray, ndarray]:
+        """X' diag(w) X and X'v, for each row w of weights, none negative, and row v of values."""
         if self._pairs is not None:
-            return weights.dot(self._pairs).take(self._places, axis=1)
+            return weights.dot(self._pairs).take(self._places, axis=1), values.dot(self.X)
         columns = np.ascontiguousarray(self.X.T)
-        if self._is_long:
-            return np.array([products.weighted_gram(columns, each) for each in weights])
-        weighted = (columns * roots for roots in np.sqrt(weights))
-        return np.array([each @ each.T for each in weighted])
+        if not self._is_long:
+            weighted = (columns * roots for roots in np.sqrt(weights))
+            return np.array([each @ each.T for each in weighted]), values.dot(self.X)
+        matrices = np.empty((len(weights), self.p, self.p))
+        vectors = np.empty((len(weights), self.p))
+        for k in range(len(weights)):
+            matrices[k], vectors[k] = products.column_sums(columns, weights[k], values[k])
+        return matrices, vectors
 
-    def spreads(self, covariances: ndarray) -> ndarray:
-        """x'Sx, with a row for each S and a column for each x."""
+    def marginals(self, means: ndarray, covariances: ndarray) -> tuple[ndarray, ndarray]:
+        """x'm and x'Sx, with a row for each m and its S, and a column for each x."""
         if self._pairs is not None:
-            return (covariances[:, self._first, self._second] * self._uses).dot(self._pairs.T)
+            packed = covariances[:, self._first, self._second] * self._uses
+            return means.dot(self.X.T), packed.dot(self._pairs.T)
         columns = np.ascontiguousarray(self.X.T)
-        if self._is_long:
-            return np.array([products.quadratic_forms(columns, each) for each in covariances])
-        return np.array([np.einsum("ji,ji->i", each @ columns, columns) for each in covariances])
+        if not self._is_long:
+            forms = [np.einsum("ji,ji->i", each @ columns, columns) for each in covariances]
+            return means.dot(columns), np.array(forms)
+        linear, spreads = np.zeros((2, len(means), self.n))
+        for k in range(len(means)):
+            products.row_forms(columns, means[k], covariances[k], linear[k], spreads[k])
+        return linear, spreads
+
+    def cross_products(self, weights: ndarray) -> ndarray:
+        """X' diag(weights) X alone, for one weighting."""
+        return self.sums(weights[None], weights[None])[0][0]
+
+    def spreads(self, covariance: ndarray) -> ndarray:
+        """x'Sx alone, for one S."""
+        return self.marginals(np.zeros((1, self.p)), covariance[None])[1][0]

@@ -94,12 +94,12 @@ class Family:
 
     @cached_property
     def _hessian(self) -> ndarray:
-        return self.problem.design.cross_products(self.curvatures[None])[0]
+        return self.problem.design.cross_products(self.curvatures)
 
     @cached_property
     def unit_spreads(self) -> ndarray:
         """x'H⁻¹x for each row, with H the Hessian at the minimiser."""
-        return self.problem.design.spreads(self._inverse_hessian[None])[0]
+        return self.problem.design.spreads(self._inverse_hessian)
 
     @cached_property
     def _inverse_hessian(self) -> ndarray:

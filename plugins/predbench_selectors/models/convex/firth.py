@@ -29,11 +29,11 @@ def firth_estimate(problem: Problem, start: ndarray) -> tuple[ndarray, ndarray] 
         _, above = loss.derivatives(eta + WIDTH, y, WIDTH)
         _, below = loss.derivatives(eta - WIDTH, y, WIDTH)
         thirds = (above - below) / (2 * WIDTH)
-        hessian = design.cross_products(curvatures[None])[0]
+        hessian = design.cross_products(curvatures)
         inverse = np.linalg.pinv(hessian, hermitian=True)
-        q = design.spreads(inverse[None])[0]
+        q = design.spreads(inverse)
         # The correction bends the loss too, by a row's leverage; without that, steps swing.
-        bent = design.cross_products((curvatures * (1 + q * curvatures))[None])[0]
+        bent = design.cross_products(curvatures * (1 + q * curvatures))
         step = -np.linalg.pinv(bent, hermitian=True).dot((slopes - q * thirds / 2).dot(design.X))
         allowed = LONGEST_MOVE + LONGEST_SHARE * np.abs(eta - offset)
         move = np.max(np.abs(design.X.dot(step)) / allowed)

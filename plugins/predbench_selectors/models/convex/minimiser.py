@@ -35,6 +35,9 @@ FINEST_WIDTH = 1e-4  # of secants, in the loss's unit
 LEAST_UNIT = 1e-6  # relative to η, so that the finest width is still far above its rounding
 NARROWING = 10  # of that width...
 COARSE = 0.02  # ...whenever a step is below this share of it
+THINNING = 23  # one row in so many gives the first steps; a prime, so as to miss a table's cycles
+LEAST_THINNED = 100  # such rows for each coefficient
+ROUGH = 0.1  # a step in η at which those first steps end
 
 
 class NoMinimiser(predbench.Skip, predbench.InputError):
@@ -78,9 +81,24 @@ def minimise(
     )
     if exact is not None:
         return exact
+    if start is None and loss.is_smooth and design.n > THINNING * LEAST_THINNED * design.p:
+        start = _from_thinned_rows(problem)
     derivatives = weighted_derivatives(problem, weights)
     beta, is_held = minimise_sum(design, derivatives, partial(secant_unit, problem), start)
     return None if is_held and not _rises_both_ways(loss, y) else beta
+
+
+def _from_thinned_rows(problem: Problem) -> ndarray | None:
+    """A start, kept finite by one row's worth of penalty. None if far rows make it a bad one."""
+    loss, design, y, offset = problem
+    rows = slice(None, None, THINNING)
+    few = Design(np.asfortranarray(design.X[rows]), reused=False)
+    derivatives = weighted_derivatives(Problem(loss, few, y[rows], offset[rows]), None)
+    penalty = np.mean(few.X**2, axis=0)
+    penalty[penalty == 0] = 1
+    start, _ = newton(few, derivatives, penalty, np.zeros(design.p), 0.0, ROUGH)
+    at_start = loss.varying(offset + design.X.dot(start), y).sum()
+    return start if at_start < loss.varying(offset, y).sum() else None
 
 
 def _rises_both_ways(loss: ConvexLoss, y: ndarray) -> bool:
@@ -158,8 +176,8 @@ def newton(
     for taken in range(MOST_STEPS):
         if taken == CREEPING:
             enough = max(enough, COARSE * width)
-        gradient = slopes.dot(X) + penalty * beta
-        hessian = design.cross_products(curvatures[None])[0]
+        (hessian,), (gradient,) = design.sums(curvatures[None], slopes[None])
+        gradient += penalty * beta
         hessian += np.diag(penalty + ROUNDING * hessian.diagonal())
         if not (np.isfinite(hessian).all() and np.isfinite(gradient).all()):
             raise NotConverged("the loss is NaN or infinite on the way to its minimiser")

@@ -66,15 +66,14 @@ class Posteriors(NamedTuple):
 
     @classmethod
     def of(cls, design: Design, t: ndarray, nu: ndarray) -> Posteriors:
-        precisions = design.cross_products(t)
+        precisions, pulls = design.sums(t, nu)
         precisions += design.identity
         try:
             covariances = np.linalg.inv(precisions)
         except np.linalg.LinAlgError:
             raise NotConverged("the posterior is too narrow for floating-point numbers") from None
-        means = (covariances @ nu.dot(design.X)[:, :, None])[:, :, 0]
-        spreads = design.spreads(covariances)
-        return cls(t, nu, precisions, covariances, means, means.dot(design.X.T), spreads)
+        means = (covariances @ pulls[:, :, None])[:, :, 0]
+        return cls(t, nu, precisions, covariances, means, *design.marginals(means, covariances))
 
     def take(self, which: ndarray | slice) -> Posteriors:
         return Posteriors(*[each[which] for each in self])

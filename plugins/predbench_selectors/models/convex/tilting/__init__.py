@@ -3,7 +3,7 @@
 Most rows tilt a narrow law only slightly. They get Gauss–Hermite nodes on a guess at the result,
 which is trusted if the highest Hermite coefficients of the integrand are small. The other rows get
 Gauss–Lobatto panels, which move until they just hold the integrand. That is sure to end, since
-the integrand is log-concave. The error is about 1e-6.
+the integrand is log-concave. The error is mostly about 1e-6, and at worst 3e-4.
 """
 
 from __future__ import annotations
@@ -13,7 +13,7 @@ import math
 import numpy as np
 
 from .cavities import Bends, Cavities, LossFunction, Moments
-from .hermite import by_hermite, expectation
+from .hermite import FEW_NODES, by_hermite, expectation
 from .panels import OFF_PEAK, REACH, by_panels
 
 __all__ = ["Cavities", "Moments", "expectation", "tilted"]
@@ -21,6 +21,11 @@ __all__ = ["Cavities", "Moments", "expectation", "tilted"]
 # The two highest coefficients may be this share of the tilt's effect on the variance.
 ROUGHNESS = 0.005
 ROUGHNESS_IF_SMOOTH = 0.02  # since the coefficients beyond them then fall fast
+# If a smooth loss has many rows that are not much rougher, they get a finer rule before any panels.
+FINER_NODES = 20
+PROMISING = 0.08
+ROUGHNESS_IF_FINER = 1e-3
+MANY_ROWS = 200
 
 
 def tilted(loss: LossFunction, bends: Bends, is_smooth: bool | None, cavities: Cavities) -> Moments:
@@ -29,8 +34,12 @@ def tilted(loss: LossFunction, bends: Bends, is_smooth: bool | None, cavities: C
     If the loss is known not to be smooth, those are kinks, near which only panels are trusted. If
     nothing is known, the panels take more care to have an edge at the peak, where a kink may be.
     """
-    roughness = ROUGHNESS_IF_SMOOTH if is_smooth else ROUGHNESS
-    moments, is_rough = by_hermite(loss, cavities, roughness)
+    moments, roughness = by_hermite(loss, cavities, FEW_NODES)
+    is_rough = ~(roughness < (ROUGHNESS_IF_SMOOTH if is_smooth else ROUGHNESS))
+    if is_smooth and np.count_nonzero(is_rough) > MANY_ROWS:
+        rows = np.flatnonzero(is_rough & (roughness < PROMISING))
+        moments[:, rows], roughness = by_hermite(loss, cavities.take(rows), FINER_NODES)
+        is_rough[rows] = ~(roughness < ROUGHNESS_IF_FINER)
     for kinks in bends(cavities.y) if is_smooth is False else ():
         is_rough |= np.abs(kinks - cavities.guess_mean) < REACH * cavities.guess_sd
     rows = is_rough.nonzero()[0]
