@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import FixedLocator
 
 from predbench import CaseResult, ScenarioResult, Style, panels
 
@@ -45,7 +46,8 @@ def _risks(scenario: ScenarioResult, style: Style) -> Figure:
             axes.plot(detail["theta"], detail["risk"], **style.line(method), linewidth=1)
         top = _top(case, max(levels.values()))
         _draw_atoms(axes, case, style, top, across=len(scenario.methods) <= FEW_METHODS)
-        axes.set_yticks([tick for tick in axes.yaxis.get_majorticklocs() if 0 <= tick <= top])
+        ticks = [tick for tick in axes.yaxis.get_majorticklocs() if 0 <= tick <= top]
+        axes.yaxis.set_major_locator(FixedLocator(ticks))
         axes.margins(x=0)
     style.legend(figure, scenario.methods, list(guides), marker="none")
     return figure

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import FixedFormatter, FixedLocator
 
 from predbench import CaseResult, ScenarioResult, Style, panels
 
@@ -96,7 +97,8 @@ def _axis_with_ends(axes: Axes, low: float, high: float) -> None:
     powers = [k for k in clear_of_strips if k % stride == 0]
     names = [f"{10.0**k:g}" if abs(k) < 3 else f"1e{k}" for k in powers]
     axes.set_xlim(low - strip, high + strip)
-    axes.set_xticks([low - strip / 2, *powers, high + strip / 2], ["0", *names, "∞"])
+    axes.xaxis.set_major_locator(FixedLocator([low - strip / 2, *powers, high + strip / 2]))
+    axes.xaxis.set_major_formatter(FixedFormatter(["0", *names, "∞"]))
     for edge in (low, high):
         axes.axvline(edge, color="0.7", linewidth=0.6)
 

@@ -7,6 +7,7 @@ A pair is compared on the replications that both have. The t intervals hold for 
 from __future__ import annotations
 
 import math
+from functools import lru_cache, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -15,11 +16,14 @@ from numpy import ndarray
 LEVEL = 0.95
 ROUNDING = 1e-12  # relative differences below this are arithmetic, not merit
 BATCHES = 500  # replications are resampled in at most so many groups, which bounds the cost
+KEPT_WEIGHTS = 256  # for as many cases, at up to 200 kB each
 
 
 def t_quantile(df: float | ndarray, comparisons: int) -> ndarray:
     from scipy.special import stdtrit
 
+    if np.ndim(df) and np.ptp(df) == 0:  # as a rule, all pairs share all the replications
+        df = np.max(df)
     return -stdtrit(df, (1 - LEVEL) / 2 / max(comparisons, 1))
 
 
@@ -53,6 +57,7 @@ class Pairs:
         self.difference = self._with_infinities(self._gap(self.gaps.mean, self.sums.mean))
         self.se = np.where(self.finite[:, None] & self.finite, self.gaps.se, math.nan)
         self.loss = self._comparable_means()
+        self._resampled_ranks: dict[tuple[int, str], ndarray] = {}
 
     def _combined(self, sign: int) -> _Combined:
         count = len(self.losses)
@@ -97,11 +102,13 @@ class Pairs:
             for one in (-1, 1)
             for other in ((-1, 1) if self.absolute else (1,))
         ]
-        low = self._with_infinities(np.min(corners, axis=0))
-        return low, self._with_infinities(np.max(corners, axis=0))
+        low = self._with_infinities(reduce(np.minimum, corners))
+        return low, self._with_infinities(reduce(np.maximum, corners))
 
     def _with_infinities(self, gaps: ndarray) -> ndarray:
         """An infinite mean is infinitely far from a finite one, and ties with its like."""
+        if self.finite.all():
+            return gaps
         means = np.abs(self.means) if self.absolute else self.means
         with np.errstate(invalid="ignore"):
             plain = np.where(means[:, None] == means, 0, means[:, None] - means)
@@ -115,15 +122,18 @@ class Pairs:
             means = np.where(self.finite, means[fullest] + self.gaps.mean[:, fullest], means)
         return np.abs(means) if self.absolute else means
 
-    def resampled(self, resamples: int, rng: np.random.Generator) -> tuple[ndarray, ndarray]:
-        """`low` and `loss` for resamples of the replications, which have a first axis more."""
+    def resampled_ranks(self, resamples: int, seed: str) -> ndarray:
+        """A row for each resample of the replications."""
+        if (resamples, seed) not in self._resampled_ranks:
+            self._resampled_ranks[resamples, seed] = ranks(*self._resampled(resamples, seed))
+        return self._resampled_ranks[resamples, seed]
+
+    def _resampled(self, resamples: int, seed: str) -> tuple[ndarray, ndarray]:
+        """`low` and `loss` for those resamples, which have a first axis more."""
         count, replications = self.losses.shape
-        starts = np.linspace(0, replications, min(replications, BATCHES), endpoint=False).astype(
-            int
-        )
-        picks = rng.integers(len(starts), size=(resamples, len(starts)))
-        picks += len(starts) * np.arange(resamples)[:, None]
-        weights = np.bincount(picks.ravel(), minlength=picks.size).reshape(picks.shape) * 1.0
+        batches = min(replications, BATCHES)
+        starts = np.linspace(0, replications, batches, endpoint=False).astype(int)
+        weights = _resample_weights(resamples, batches, seed).astype(float)
 
         def means(present: ndarray, otherwise: ndarray) -> ndarray:
             totals = weights @ np.add.reduceat(self.losses * present, starts, axis=1).T
@@ -143,6 +153,14 @@ class Pairs:
             self.finite, own[:, [fullest]] + (swapped - shared)[..., fullest], self.means
         )
         return low, np.abs(loss) if self.absolute else loss
+
+
+@lru_cache(maxsize=KEPT_WEIGHTS)
+def _resample_weights(resamples: int, batches: int, seed: str) -> ndarray:
+    """How often each resample has each batch. They are alike for a seed's every metric."""
+    picks = np.random.default_rng(list(seed.encode())).integers(batches, size=(resamples, batches))
+    picks += batches * np.arange(resamples)[:, None]
+    return np.bincount(picks.ravel(), minlength=picks.size).reshape(picks.shape).astype(np.uint8)
 
 
 def ranks(low: ndarray, loss: ndarray) -> ndarray:

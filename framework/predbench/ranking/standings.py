@@ -12,7 +12,7 @@ from numpy import ndarray
 
 from ..contracts.results import CaseResult, MetricInfo, ScenarioResult
 from .cases import Board, BoardOf, board
-from .pairs import LEVEL, ranks
+from .pairs import LEVEL
 
 RESAMPLES = 400
 DIGITS = 12  # scores that are equal but for rounding share a rank
@@ -185,5 +185,5 @@ def _scores(places: ndarray, field_size: int) -> ndarray:
 def _resampled_scores(round_: Round, ranking: Board, scores: ndarray) -> ndarray:
     if ranking.pairs is None or round_.scenario.exact:
         return scores
-    rng = np.random.default_rng(list(round_.case.seed.encode()))  # alike for the same datasets
-    return _scores(ranks(*ranking.pairs.resampled(RESAMPLES, rng)), len(ranking.entries))
+    places = ranking.pairs.resampled_ranks(RESAMPLES, round_.case.seed)  # alike on the same data
+    return _scores(places, len(ranking.entries))

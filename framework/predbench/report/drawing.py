@@ -31,7 +31,7 @@ from ..store.reading import read_shown
 
 FOLDER = "figures"
 INDEX = "index.json"
-ENDINGS = ("png", "pdf", "webp")  # the last is the small copy that the page holds
+ENDINGS = ("png", "pdf")
 FOR_A_WORKER = 2  # scenarios, to repay its start
 
 
@@ -137,14 +137,15 @@ def _start_worker() -> None:
 
 
 @contextmanager
-def _seldom_collecting() -> Iterator[None]:
-    """Figures make many objects, and little garbage."""
-    usual = gc.get_threshold()
-    gc.set_threshold(100_000)
+def _collecting_by_hand() -> Iterator[None]:
+    """A figure makes many objects, none of which is garbage until it is saved."""
+    was_enabled = gc.isenabled()
+    gc.disable()
     try:
         yield
     finally:
-        gc.set_threshold(*usual)
+        if was_enabled:
+            gc.enable()
 
 
 def in_rank_order(scenario: ScenarioResult, board_of: BoardOf) -> ScenarioResult:
@@ -168,7 +169,7 @@ def _draw(order: _Order, scenario: ScenarioResult, board_of: BoardOf) -> tuple[l
     style = Style(order.labels)
     drawn = []
     with (
-        _seldom_collecting(),
+        _collecting_by_hand(),
         style.settings(),
         rc_context({"font.family": fonts()}),
         warnings.catch_warnings(action="ignore"),
@@ -179,6 +180,8 @@ def _draw(order: _Order, scenario: ScenarioResult, board_of: BoardOf) -> tuple[l
                 stem = _safe(f"{order.name}-{kind}")
                 save(figure, order.store.path / FOLDER, stem)
                 drawn.append(Drawn(stem, caption, kind))
+                del figure
+                gc.collect(0)
         except OSError:
             raise
         except Exception as error:  # a plugin's figure must not cost the report

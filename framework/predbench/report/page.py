@@ -34,7 +34,7 @@ TEMPLATES = Path(__file__).with_name("templates")
 class Picture(NamedTuple):
     caption: str
     file: str
-    webp: str  # in base 64
+    png: str  # in base 64
 
 
 class Section(NamedTuple):
@@ -110,7 +110,7 @@ def _section(
             log.warning("warning: %s: a table could not be made: %s", scenario.name, cause)
     pictures = []
     for each in sorted(drawn, key=lambda each: each.kind != scenario.figure):
-        image = (folder / FOLDER / f"{each.stem}.webp").read_bytes()
+        image = (folder / FOLDER / f"{each.stem}.png").read_bytes()
         file = f"{FOLDER}/{each.stem}.pdf"
         pictures.append(Picture(each.caption, file, base64.b64encode(image).decode()))
     return Section(scenario, leaders(scenario, board_of), pictures, wide, boards, further)
