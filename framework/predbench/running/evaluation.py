@@ -42,14 +42,20 @@ class Replicate:
         self.arrays = [each for each in self.inputs if isinstance(each, np.ndarray)]
         for each in self.arrays:
             each.flags.writeable = False
-        self.pristine = self._state()
-
-    def _state(self) -> list[Any]:
-        return [(each.shape, each.tobytes()) for each in self.arrays]
+        self.pristine = [(each.shape, each.tobytes()) for each in self.arrays]
 
     def intact(self) -> bool:
         """Compiled code can write to a read-only array, so the bytes are compared."""
-        return self._state() == self.pristine
+        for array, (shape, content) in zip(self.arrays, self.pristine, strict=True):
+            if array.shape != shape or not _holds(array, content):
+                return False
+        return True
+
+
+def _holds(array: np.ndarray, content: bytes) -> bool:
+    if array.flags.c_contiguous and array.dtype.kind == "f":  # `startswith` needs no copy
+        return array.nbytes == len(content) and content.startswith(array.data)
+    return array.tobytes() == content
 
 
 class Evaluator:

@@ -147,7 +147,13 @@ class Simulated(Recipe):
 
     def projected_predictor(self, covariates: ndarray) -> ndarray:
         """Its best linear fit from the kept covariates."""
-        return self.projection[0].dot(covariates[self.kept]) + (self.intercept or 0)
+        return self._projected_beta.dot(covariates) + (self.intercept or 0)
+
+    @cached_property
+    def _projected_beta(self) -> ndarray:
+        beta = np.zeros(len(self.all_beta))
+        beta[self.kept] = self.projection[0]
+        return beta
 
     def design(self, covariates: ndarray) -> ndarray:
         """The working model's, with a row for each row of data."""

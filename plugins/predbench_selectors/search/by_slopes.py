@@ -31,6 +31,7 @@ SETTLED = 1e-6  # a secant step in log α after which the root counts as found..
 LOCAL = 0.05  # ...if the secant is no longer than this
 SECANT_ERROR = 3e-8
 RESOLUTION = 1e-7  # in log α; two points closer than this would give a secant of rounding
+BENT_STEPS = 2  # later secants are too short for their values to say more than their slopes
 SECANTS_FIRST = 4  # steps, after which every other one bisects
 MOST_STEPS = 100
 
@@ -128,9 +129,10 @@ def _root(loss: Loss, falling: Point, rising: Point, centre: float) -> tuple[flo
     """Log α and the value where the slope crosses zero, by secants in a shrinking bracket.
 
     The secants are drawn in the shrinkage x = 1/(1 + α/α₀), with log α₀ = `centre`, in which a loss
-    is close to quadratic. Below α₀, 1 − x takes its place, so that it is the small one.
+    is close to quadratic. Below α₀, 1 − x takes its place, so that it is the small one. A long
+    secant is bent, so that the slope adds up to the change in the value.
     """
-    low, _, low_slope = falling
+    low, older_value, low_slope = falling
     high, value, slope = rising
     side = 1 if low + high > 2 * centre else -1
 
@@ -142,12 +144,13 @@ def _root(loss: Loss, falling: Point, rising: Point, centre: float) -> tuple[flo
     older_x, older_slope = in_x(low, low_slope)
     newer_x, newer_slope = in_x(high, slope)
     for step in range(MOST_STEPS):
-        log = math.nan
-        if newer_slope != older_slope:
-            x = (older_x * newer_slope - newer_x * older_slope) / (newer_slope - older_slope)
-            if 0 < x < 1:
-                log = centre + side * math.log(1 / x - 1)
         length = abs(newer - older)
+        bulge = 0.0
+        if length > LOCAL and newer_x != older_x and step < BENT_STEPS:
+            mean_slope = side * (older_value - value) / (newer_x - older_x)
+            bulge = 6 * mean_slope - 3 * (older_slope + newer_slope)
+        x = newer_x + (older_x - newer_x) * _zero(newer_slope, older_slope, bulge)
+        log = centre + side * math.log(1 / x - 1) if 0 < x < 1 else math.nan
         # With exact slopes, a secant's error is about its length times its step.
         settled = max(SETTLED, SECANT_ERROR / length) if loss.slopes else SETTLED
         if abs(log - newer) < settled and length < LOCAL:
@@ -156,7 +159,7 @@ def _root(loss: Loss, falling: Point, rising: Point, centre: float) -> tuple[flo
             log = (low + high) / 2
         elif abs(log - newer) < RESOLUTION:
             log = newer + math.copysign(RESOLUTION, log - newer)
-        older, older_x, older_slope = newer, newer_x, newer_slope
+        older, older_x, older_slope, older_value = newer, newer_x, newer_slope, value
         newer, value, slope = _point(loss, log)
         newer_x, newer_slope = in_x(newer, slope)
         if slope < 0:
@@ -166,3 +169,12 @@ def _root(loss: Loss, falling: Point, rising: Point, centre: float) -> tuple[flo
         if slope == 0 or high - low < RESOLUTION:
             break
     return newer, value
+
+
+def _zero(start: float, end: float, bulge: float) -> float:
+    """The t at which start + (end − start)t + bulge × t(1 − t) is 0, on the side of the line's."""
+    linear = end - start + bulge
+    square = linear * linear + 4 * bulge * start
+    if not (bulge and square > 0):
+        return start / (start - end) if start != end else math.nan
+    return -2 * start / (linear + math.copysign(math.sqrt(square), end - start) or math.nan)

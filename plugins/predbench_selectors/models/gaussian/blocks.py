@@ -10,7 +10,7 @@ from ...alignment import aligned
 from ...compiling import compiled
 from ...elementary import EXPONENT_BIAS, MANTISSA_BITS
 
-BLOCK = 512
+BLOCK = 256
 MANTISSA = (1 << MANTISSA_BITS) - 1  # its bits, in a float
 ONE = EXPONENT_BIAS << MANTISSA_BITS  # the bits of 1.0
 

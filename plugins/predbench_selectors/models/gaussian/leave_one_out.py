@@ -39,9 +39,8 @@ class LeftOut(NamedTuple):
     @classmethod
     def of(cls, spectrum: Spectrum) -> LeftOut:
         U = spectrum.U
-        U_squared = U * U
+        U_squared, q = _squares_and_rests(U)
         e = spectrum.residuals()
-        q = 1 - U_squared.sum(axis=0)
         least_q = q.item(q.argmin())
         if spectrum.rank == len(q):
             q[:] = 0
@@ -56,6 +55,18 @@ class LeftOut(NamedTuple):
         c = 1 / (1 + alpha * self.d)
         gap = self.q + c @ self.U_squared
         return gap, (self.e + (c * self.z) @ self.U) / gap, (self.d * c) @ self.U_squared / gap
+
+
+@compiled
+def _squares_and_rests(U: ndarray) -> tuple[ndarray, ndarray]:
+    rank, n = U.shape
+    squares = np.empty((rank, n))
+    q = np.ones(n)
+    for j in range(rank):
+        for i in range(n):
+            squares[j, i] = U[j, i] ** 2
+            q[i] -= squares[j, i]
+    return squares, q
 
 
 class _Sums(NamedTuple):

@@ -97,14 +97,17 @@ def _rotate_to_echelon(X: ndarray) -> ndarray:
         basis[k, k] = 1
     row = np.empty(p)
     for i in range(n):
-        is_new = False
         for k in range(p):
-            total = magnitude = 0.0
+            total = 0.0
             for j in range(p):
                 total += basis[k, j] * X[i, j]
-                magnitude += abs(basis[k, j] * X[i, j])
             row[k] = total
-            is_new |= k >= rank and abs(total) > NEW_DIRECTION * magnitude
+        is_new = False
+        for k in range(rank, p):
+            magnitude = 0.0
+            for j in range(p):
+                magnitude += abs(basis[k, j] * X[i, j])
+            is_new |= abs(row[k]) > NEW_DIRECTION * magnitude
         if is_new:
             _gather(row, basis, rank)
             openers[rank] = i
