@@ -129,8 +129,8 @@ def _root(loss: Loss, falling: Point, rising: Point, centre: float) -> tuple[flo
     """Log α and the value where the slope crosses zero, by secants in a shrinking bracket.
 
     The secants are drawn in the shrinkage x = 1/(1 + α/α₀), with log α₀ = `centre`, in which a loss
-    is close to quadratic. Below α₀, 1 − x takes its place, so that it is the small one. A long
-    secant is bent, so that the slope adds up to the change in the value.
+    is close to quadratic. Below α₀, 1 − x takes its place, so that it is the small one. With exact
+    slopes, a long secant is bent so that it adds up to the change in the value.
     """
     low, older_value, low_slope = falling
     high, value, slope = rising
@@ -146,7 +146,7 @@ def _root(loss: Loss, falling: Point, rising: Point, centre: float) -> tuple[flo
     for step in range(MOST_STEPS):
         length = abs(newer - older)
         bulge = 0.0
-        if length > LOCAL and newer_x != older_x and step < BENT_STEPS:
+        if loss.slopes and step < BENT_STEPS and length > LOCAL and newer_x != older_x:
             mean_slope = side * (older_value - value) / (newer_x - older_x)
             bulge = 6 * mean_slope - 3 * (older_slope + newer_slope)
         x = newer_x + (older_x - newer_x) * _zero(newer_slope, older_slope, bulge)
