@@ -90,7 +90,7 @@ def minimise(loss: Loss, costly: Costly, span: tuple[float, float]) -> float:
     best = tried.at(tried.best)
     for possible, low, high in sorted(_dips(tried)):
         if possible <= best.value:
-            best = min(best, _refine(tried, low, high, singly=costly.batch == 1))
+            best = min(best, _refine(tried, low, high, costly.singly))
     log = -best.minus_log
     return loss.max_alpha if log >= cap else math.exp(log)
 
@@ -111,7 +111,10 @@ def _descend(tried: _Tried, ladder: list[float], costly: Costly) -> None:
         tried.add(ladder[start:end])
         if not len(ladder) > end >= 3:
             continue
-        if _rise(tried, ladder[end - 3 : end + 1], singly=costly.batch == 1) > costly.hopeless:
+        previous, lowest, following = ladder[end - 2 : end + 1]
+        if costly.singly and tried.best == lowest and tried.values[previous] < math.inf:
+            _look_back(tried, previous, lowest)
+        if _rise(tried, lowest, following, costly.singly) > costly.hopeless:
             level = tried.values[tried.best] + costly.hopeless
             if costly.least_at_zero and costly.least_at_zero() > level:
                 tried.values[-math.inf] = math.inf  # it cannot win, so it is not computed
@@ -120,23 +123,20 @@ def _descend(tried: _Tried, ladder: list[float], costly: Costly) -> None:
                 return
 
 
-def _rise(tried: _Tried, logs: list[float], singly: bool) -> float:
-    """Above the best, at the third of these rungs or, if it rises ever faster, at the fourth."""
-    _, second, third, fourth = logs
-    if singly and tried.best == third and tried.values[second] < math.inf:
-        _look_back(tried, second, third)
-    last = sorted((log for log in tried.values if log >= third), reverse=True)[-3:]
-    rises = [tried.values[log] - tried.values[tried.best] for log in last]
-    if not (rises[2] > rises[1] and math.isfinite(sum(rises) + fourth)):
-        return rises[2]
-    inverses = np.exp(third - np.array([*last, fourth]))  # 1/α, in which it is like a parabola
-    earlier, later = np.diff(rises) / np.diff(inverses[:3])
-    if singly and later > earlier:
-        curvature = (later - earlier) / (inverses[2] - inverses[0])
-        later += LASTING * curvature * (inverses[3] - inverses[1])
-    elif not (later > earlier and rises[2] > rises[0]):
-        return rises[2]
-    return rises[2] + later * (inverses[3] - 1)
+def _rise(tried: _Tried, lowest: float, following: float, singly: bool) -> float:
+    """Above the best, at the lowest rung tried or, if it rises ever faster, at the following."""
+    last = sorted((log for log in tried.values if log >= lowest), reverse=True)[-3:]
+    first, second, third = (tried.values[log] - tried.values[tried.best] for log in last)
+    if not (third > second and math.isfinite(first + third + following)):
+        return third
+    inverses = np.exp(lowest - np.array([*last, following]))  # 1/α, in which it is like a parabola
+    earlier, slope = np.diff([first, second, third]) / np.diff(inverses[:3])
+    if slope <= earlier or not (singly or third > first):
+        return third
+    if singly:
+        curvature = (slope - earlier) / (inverses[2] - inverses[0])
+        slope += LASTING * curvature * (inverses[3] - inverses[1])
+    return third + slope * (inverses[3] - 1)
 
 
 def _look_back(tried: _Tried, previous: float, lowest: float) -> None:

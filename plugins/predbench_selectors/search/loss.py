@@ -33,6 +33,11 @@ class Costly(NamedTuple):
     hopeless: float = math.inf
     least_at_zero: Callable[[], float] | None = None
 
+    @property
+    def singly(self) -> bool:
+        """Whether an α costs as much in a batch as alone."""
+        return self.batch == 1
+
 
 @dataclass(slots=True)
 class Loss:
