@@ -31,11 +31,28 @@ def figures(scenario: ScenarioResult, style: Style) -> Iterator[tuple[str, str, 
         yield "priors", caption, _priors(scenario, style)
 
 
+def _distinct(scenario: ScenarioResult) -> tuple[list[str], list[CaseResult]]:
+    """Cases with the same curves share a panel, under what their titles have in common."""
+    cases: list[CaseResult] = []
+    parts: list[list[str]] = []
+    for case in scenario.cases:
+        own = case.title.split(", ")
+        known = [each.details for each in cases]
+        if case.details and case.details in known:
+            place = known.index(case.details)
+            parts[place] = [each for each in parts[place] if each in own]
+        else:
+            cases.append(case)
+            parts.append(own)
+    return [", ".join(each) for each in parts], cases
+
+
 def _risks(scenario: ScenarioResult, style: Style) -> Figure:
-    figure, grid = panels([case.title for case in scenario.cases], "θ", "KL risk")
+    titles, cases = _distinct(scenario)
+    figure, grid = panels(titles, "θ", "KL risk")
     figure.set_figheight(1.25 * figure.get_figheight())  # room for the rows of atoms
     guides: dict[str, float] = {}
-    for axes, case in zip(grid, scenario.cases, strict=False):
+    for axes, case in zip(grid, cases, strict=False):
         if not case.details:
             continue
         levels = _levels(case)
@@ -85,9 +102,10 @@ def _draw_atoms(axes: Axes, case: CaseResult, style: Style, top: float, across: 
 
 
 def _priors(scenario: ScenarioResult, style: Style) -> Figure:
-    figure, grid = panels([case.title for case in scenario.cases], "θ", "log₁₀ mass")
+    titles, cases = _distinct(scenario)
+    figure, grid = panels(titles, "θ", "log₁₀ mass")
     drawn = set()
-    for axes, case in zip(grid, scenario.cases, strict=False):
+    for axes, case in zip(grid, cases, strict=False):
         heights = []
         for method, detail in case.details.items():
             if detail["atoms"]:

@@ -141,6 +141,16 @@ def test_the_figure_draws_the_means_and_their_intervals(swept):
     assert (at_40.min(), at_40.max()) == pytest.approx(interval)
 
 
+def test_a_method_looks_the_same_in_every_figure(swept):
+    def looks(metric, methods):
+        (legend,) = swept.plot("sweep", "n", metric, methods=methods).legends
+        names = [each.get_text().split()[0] for each in legend.texts]
+        marks = [(each.get_color(), each.get_marker()) for each in legend.legend_handles]
+        return dict(zip(names, marks, strict=True))
+
+    assert looks("mse", ["mle", "bayes"]) == looks("alpha", ["bayes", "mle"])
+
+
 def test_the_figure_says_what_its_medians_leave_out(swept):
     figure = swept.plot("sweep", "n", "alpha", methods=["mle", "bayes"])
     assert figure.get_supylabel() == "median alpha, without 0 and ∞"

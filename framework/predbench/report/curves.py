@@ -43,6 +43,7 @@ DASHES = ("-", (0, (4, 1.5)), (0, (1, 1.2)), (0, (5, 1.2, 1, 1.2)), (0, (2.5, 2.
 
 MOST_COLUMNS = 3
 TICK_ROOM = 0.2  # inches of a column that a title cannot use
+BELOW_PANELS = 0.3  # inches, for the last ticks and label
 ENDINGS = ("pdf", "svg", "eps", "ps", "png", "jpg", "jpeg", "tif", "tiff", "webp")
 
 
@@ -94,7 +95,7 @@ def curves(scenario: ScenarioResult, x: str, metric: MetricInfo, asked: Sequence
     if len(panels) > MAX_PANELS:
         raise InputError(f"the other axes make {len(panels)} panels; the limit is {MAX_PANELS}")
     with rc_context(PRINT):
-        return _draw(panels, x, metric, scenario.reference)
+        return _draw(panels, x, metric, scenario)
 
 
 def _chosen(scenario: ScenarioResult, metric: MetricInfo, asked: Sequence[str]) -> list[str]:
@@ -183,9 +184,9 @@ class _Axis:
             axes.xaxis.set_minor_locator(NullLocator())
 
 
-def _draw(panels: dict[str, Panel], x: str, metric: MetricInfo, reference: str | None) -> Figure:
+def _draw(panels: dict[str, Panel], x: str, metric: MetricInfo, scenario: ScenarioResult) -> Figure:
     names = list(dict.fromkeys(name for each in panels.values() for name in each if each[name]))
-    looks = _looks(names, reference)
+    looks = _looks(names, scenario)
     points = [point for panel in panels.values() for line in panel.values() for point in line]
     axis = _Axis([each.x for each in points if each.x is not None])
     columns = _columns(list(panels))
@@ -196,7 +197,8 @@ def _draw(panels: dict[str, Panel], x: str, metric: MetricInfo, reference: str |
         1, int(WIDTH / (0.55 + max(map(len, texts), default=1) / CHARACTERS_AN_INCH))
     )
     height = 2.3 if len(panels) == 1 else 0.35 + 1.45 * rows
-    height += 0.15 * math.ceil(len(texts) / legend_columns)
+    legend_height = 0.15 * math.ceil(len(texts) / legend_columns)
+    height += legend_height
 
     figure = PrintFigure(figsize=(WIDTH, height), layout="constrained")
     grid = figure.subplots(rows, columns, squeeze=False).ravel()
@@ -211,7 +213,8 @@ def _draw(panels: dict[str, Panel], x: str, metric: MetricInfo, reference: str |
         axes.set_xlabel(x if place >= len(panels) - columns else "")
     for unused in grid[len(panels) :]:
         unused.remove()
-    figure.supylabel(_value_label(metric, points), fontsize=FONT_SIZE)
+    middle = (1 + (legend_height + BELOW_PANELS) / height) / 2
+    figure.supylabel(_value_label(metric, points), y=middle, fontsize=FONT_SIZE)
     handles = [Line2D([], [], **looks[name]) for name in names]
     figure.legend(handles, texts, loc="outside lower center", ncols=legend_columns, handlelength=3)
     return figure
@@ -237,12 +240,14 @@ def _value_label(metric: MetricInfo, points: list[Point]) -> str:
     return f"median {metric.name}, without {low} and {high}"
 
 
-def _looks(names: list[str], reference: str | None) -> dict[str, dict[str, Any]]:
-    style = Style(names)
+def _looks(names: list[str], scenario: ScenarioResult) -> dict[str, dict[str, Any]]:
+    """A method has one look in all of a scenario's figures, whoever else is shown."""
+    style = Style([*scenario.methods, *names])
     looks = {}
-    for place, name in enumerate(names):
-        own = {"linestyle": DASHES[place % len(DASHES)], "linewidth": 1, "markersize": 3.5}
-        looks[name] = Style.guide() if name == reference else style.point(name) | own
+    for name in names:
+        dashes = DASHES[style.places[name] % len(DASHES)]
+        own = {"linestyle": dashes, "linewidth": 1, "markersize": 3.5}
+        looks[name] = Style.guide() if name == scenario.reference else style.point(name) | own
     return looks
 
 
