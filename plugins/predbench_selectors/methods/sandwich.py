@@ -10,7 +10,9 @@ degrees of freedom, or n − p if that is less. So, with the normal and Student 
 Under a likelihood, α is at most (z / t(n − p))², as the classical t interval has it.
 
 Counts have their largest residuals where the leverage is. For them, 1 − hᵢ gets the power of HC4,
-which is hᵢ over the mean leverage, held between 2 and 4.
+which is hᵢ over the mean leverage, held between 2 and 4. But that correction stops where a row adds
+1 to the variance of its own η. A posterior much wider than that can spread only downwards, since
+exp(η) walls it in, and so would leave the minimiser behind.
 
 Under a lopsided loss, as for an outer quantile, a small α skews the posterior and moves its mean.
 There, coefficients with νⱼ below 5 can make the others' intervals only twice as wide as they need.
@@ -23,10 +25,12 @@ from annotated_types import Gt, Lt
 
 from ..decorator import selector
 from ..models.fits import Fits
+from ..models.information import Information
 from ..quantiles import squared_radius, student_squared_radius
 
 FULL_LEVERAGE = 1 - 1e-9  # such a row has no residual, and counts with the model's own variance
 HC4_POWERS = (2, 4)
+MOST_OWN_VARIANCE = 1.0  # of η; exp(η) is far from a parabola over a wider range
 LOPSIDED = 1.0  # a skewness of the slopes; the check loss exceeds it from about the quartiles out
 ENOUGH_DEGREES = 5  # below so many, Student's quantile soars
 MOST_EXCESS = 4  # over the variance that the well-known coefficients need: twice their width
@@ -48,10 +52,8 @@ def sandwich(fits: Fits, level: Annotated[float, Gt(0), Lt(1)] = 0.95) -> float:
     V = np.sum(root**2, axis=1)
 
     influence = (root @ information.whitened) ** 2
-    h = information.leverages
-    has_residual = h < FULL_LEVERAGE
-    power = np.clip(h / h.mean(), *HC4_POWERS) if fits.has_skewed_scores else 1
-    w = influence * (has_residual * information.slopes**2 / (1 - h * has_residual) ** power)
+    has_residual = information.leverages < FULL_LEVERAGE
+    w = influence * np.where(has_residual, _corrected_squares(fits, information), 0)
     robust = w.sum(axis=1) + influence @ (~has_residual * information.curvatures)
     with np.errstate(divide="ignore", invalid="ignore"):
         degrees = np.fmin(2 / np.sum((w / robust[:, None]) ** 2, axis=1), freedom)
@@ -64,6 +66,18 @@ def sandwich(fits: Fits, level: Annotated[float, Gt(0), Lt(1)] = 0.95) -> float:
     if fits.is_likelihood or not needed:
         needed = max(needed, squared_radius(level, 1, freedom))
     return min(squared_radius(level, 1) / float(needed), fits.max_alpha)
+
+
+@np.errstate(divide="ignore", invalid="ignore")
+def _corrected_squares(fits: Fits, information: Information) -> np.ndarray:
+    """Each row's squared slope, allowing for its leverage."""
+    squares = information.slopes**2
+    h = information.leverages
+    if not fits.has_skewed_scores:
+        return squares / (1 - h)
+    power = np.clip(h / h.mean(), *HC4_POWERS)
+    ceiling = MOST_OWN_VARIANCE * (information.curvatures / h) ** 2
+    return np.fmin(squares / (1 - h) ** power, np.maximum(squares, ceiling))
 
 
 def _is_lopsided(slopes: np.ndarray) -> bool:

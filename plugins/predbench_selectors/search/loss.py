@@ -65,7 +65,7 @@ class Loss:
 
     def __call__(self, alphas: ndarray) -> ndarray:
         values = self.varying(alphas)
-        suspects = (alphas == math.inf) & (values > math.sqrt(HUGE))
+        suspects = (alphas == math.inf) & (math.sqrt(HUGE) < values) & (values < math.inf)
         if suspects.any():  # a loss that is still growing at the stand-in has no finite limit
             earlier = self.varying(np.array([HUGE / 10]))
             values = np.where(suspects & (values > 2 * earlier), math.inf, values)

@@ -307,6 +307,14 @@ def test_if_one_row_alone_prevents_separation_the_loss_at_infinity_is_infinite()
     assert select(x, y, "bcv", model="logistic").alpha < np.inf
 
 
+def test_that_holds_for_a_long_table_of_counts_too():
+    rng = np.random.default_rng(0)
+    X = np.column_stack([np.arange(12_000) < 10, rng.normal(size=12_000)])
+    y = rng.poisson(1, len(X))
+    y[:10] = [2, *[0] * 9]
+    assert criterion(X, y, np.inf, "loocv", model="poisson") == np.inf
+
+
 def test_a_very_large_alpha_is_close_to_the_limit():
     X, y = dataset("poisson", 50, 1)
     limit = select(X, y, "mle", model="poisson")

@@ -104,6 +104,31 @@ def test_a_row_that_is_fitted_exactly_counts_with_the_models_variance():
     assert select(with_a_level_seen_once, y).alpha == pytest.approx(select(X, y).alpha, rel=0.05)
 
 
+@pytest.mark.parametrize(("seed", "n", "p"), [(3, 5000, 1), (0, 500, 1), (1, 500, 3)])
+def test_counts_with_a_far_covariate_keep_their_fit_and_sane_predictions(seed, n, p):
+    """The mean levels off, so the farthest row has both a high leverage and a large residual."""
+    rng = np.random.default_rng(seed)
+    X = np.exp(2 * rng.standard_normal((n, p)))
+    y = rng.poisson(np.exp(2 * np.tanh(X @ [1, -1, -1][:p] / 10)))
+    chosen = select(X, y, model="poisson")
+    low, high = chosen.interval().T
+    best = select(X, y, "mle", model="poisson").mean
+    assert np.all((low < best) & (best < high))
+    means = chosen.predict(X)
+    assert np.median(means) == pytest.approx(y.mean(), rel=0.25)
+    assert means.max() < 100 * y.max()
+
+
+def test_some_rows_stand_for_all_in_the_means_of_far_counts(monkeypatch):
+    rng = np.random.default_rng(0)
+    X = np.exp(2 * rng.standard_normal((6000, 2)))
+    chosen = select(X, rng.poisson(np.exp(2 * np.tanh(X @ [0.1, -0.1]))), model="poisson")
+    far = X[np.argsort(X[:, 1])[-10:]]
+    found = chosen.predict(far)
+    monkeypatch.setattr("predbench_selectors.models.convex.one_sided.STEEPEST", len(X))
+    np.testing.assert_allclose(found, chosen.predict(far), rtol=0.1)
+
+
 def test_the_prior_is_widened_only_where_it_matters_and_was_not_given():
     X, y, _ = correct(np.random.default_rng(3), 100)
     assert select(X, y).model == select(X, y, "bayes").model

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -75,9 +76,11 @@ class _Fits(ConvexFits):
 
     def predictive(self, fit: Fit, X: ndarray, offset: ndarray | None) -> Prediction:
         prediction = fit.predict(X, offset)
-        if self.has_minimiser or self.loss.response != "count" or not fit.alpha:
+        if self.loss.response != "count" or not 0 < fit.alpha < math.inf:
             return prediction
-        return with_upper_tails_cut(self.family.problem.loss, self.rows, fit, X, prediction)
+        # With a minimiser, the costly cut is kept for means beyond all the counts that were seen.
+        least = math.log1p(self.y.max()) if self.has_minimiser else -math.inf
+        return with_upper_tails_cut(self.loss, self.rows, fit, X, prediction, least)
 
     def fitted_responses(self) -> Responses:
         return Responses(*self.loss.responses(self.family.eta))
