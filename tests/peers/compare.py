@@ -125,12 +125,15 @@ def density():
     """The peer is timed on five θ in each setting, and scaled to the number that a search takes."""
     from plugin import spike_normal
 
-    peer = 0
-    for setting in SETTINGS:
-        risk = quadrature.density_risk(spike_normal(*setting), setting.r)
-        thetas = np.linspace(0.5, 4.5, 5) * setting.lambda_f
-        peer += np.mean([inline(partial(risk, theta)) for theta in thetas]) * (quadrature.SCAN + 10)
-    own = ours("sparse-table", *PLUGIN, methods=["spike-normal"])
+    def by_quad():
+        total = 0
+        for setting in SETTINGS:
+            risk = quadrature.density_risk(spike_normal(*setting), setting.r)
+            thetas = np.linspace(0.5, 4.5, 5) * setting.lambda_f
+            total += np.mean([inline(partial(risk, theta)) for theta in thetas])
+        return total * (quadrature.SCAN + 10)
+
+    own, peer = in_turns(our_run("sparse-table", *PLUGIN, methods=["spike-normal"]), by_quad)
     yield "`sparse-table`: a third party's log density", "Nested `quad`", own, peer, 100
 
 

@@ -49,7 +49,11 @@ def gpc():
 def report():
     if not Path("released").exists():  # `whole_run` leaves it
         command(RELEASED, "run", "--out", "released", "--no-report")
-    reports = [partial(command, x, "report", "released", "--jobs", 1) for x in (OURS, RELEASED)]
+    shutil.copytree("released", "its-copy")  # since each keeps its own index of figures
+    reports = (
+        partial(command, OURS, "report", "its-copy", "--jobs", 1),
+        partial(command, RELEASED, "report", "released", "--jobs", 1),
+    )
     yield "`predbench report` on the release's run", PEER, *in_turns(*reports), 5
 
 
