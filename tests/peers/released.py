@@ -71,7 +71,8 @@ def one_changed_method(program, commit, folder):
     with (folder / METHOD_FILE).open("a") as file:
         file.write("\nUNUSED = 1\n")
     git("commit", "--all", "--message", "Change one method")
-    return command(program, "speed", "compare", "HEAD~1", folder=folder)
+    verdicts = (0, 1) if program == RELEASED else (0,)  # noise can give the release a false alarm
+    return command(program, "speed", "compare", "HEAD~1", folder=folder, exit_codes=verdicts)
 
 
 def speed_compare():

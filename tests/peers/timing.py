@@ -20,12 +20,12 @@ def adopt_orphans():
     ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1)
 
 
-def command(program, *words, folder=None):
+def command(program, *words, folder=None, exit_codes=(0,)):
     """Of a program in this environment, or at an absolute path."""
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    subprocess.run(
-        [SCRIPTS / program, *map(str, words)], cwd=folder, check=True, capture_output=True
-    )
+    done = subprocess.run([SCRIPTS / program, *map(str, words)], cwd=folder, capture_output=True)
+    if done.returncode not in exit_codes:
+        sys.exit(f"{done.args} ended with {done.returncode}:\n{done.stderr.decode()}")
     with contextlib.suppress(ChildProcessError):
         while os.wait():
             pass
