@@ -12,7 +12,7 @@ from .compiling import compiled
 
 TILE = 3
 BLOCK = 512
-MOST_COLUMNS = 128  # beyond which a block leaves the cache, and BLAS is as quick
+MOST_COLUMNS = 128  # beyond which a block outgrows the cache, and BLAS takes over
 
 Columns = tuple[ndarray, ndarray, ndarray]
 Numbers = tuple[float, float, float]
@@ -112,7 +112,7 @@ def _three(columns: ndarray, first: int, start: int, end: int) -> Columns:
 
 @compiled
 def _add_products(left: Columns, right: Columns, sums: ndarray, j: int, k: int) -> None:
-    """To the tile of `sums` that starts at (j, k). What lies beyond the matrix is never read."""
+    """To the tile of `sums` that starts at (j, k). Sums beyond the matrix mean nothing."""
     first = second = third = (0.0, 0.0, 0.0)
     for i in range(len(left[0])):
         row = right[0][i], right[1][i], right[2][i]

@@ -159,9 +159,12 @@ class Registry:
 
         given = dict(model) if isinstance(model, Mapping) else {"kind": model}
         kind = given.pop("kind", "")
-        if not isinstance(kind, Model) and not self.models(task).entries:
+        if isinstance(kind, Model):
+            found = kind
+        elif (known := self.models(task)).entries:
+            found = known[str(kind)]
+        else:
             raise InputError(f"the task '{task}' has no models, so it cannot run under '{kind}'")
-        found = kind if isinstance(kind, Model) else self.models(task)[str(kind)]
         values, chosen = validated(found.build, keywords(found.build), given)
         written = {"kind": found.name, **chosen} if chosen else found.name
         return found.build(**values), written

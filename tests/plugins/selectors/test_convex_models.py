@@ -307,7 +307,7 @@ def test_if_one_row_alone_prevents_separation_the_loss_at_infinity_is_infinite()
     assert select(x, y, "bcv", model="logistic").alpha < np.inf
 
 
-def test_that_holds_for_a_long_table_of_counts_too():
+def test_the_loss_at_infinity_where_one_of_many_counts_prevents_separation():
     rng = np.random.default_rng(0)
     X = np.column_stack([np.arange(12_000) < 10, rng.normal(size=12_000)])
     y = rng.poisson(1, len(X))
