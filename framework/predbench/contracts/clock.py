@@ -4,12 +4,16 @@ A method is charged for shared work whether or not it was the first to ask for i
 one-off costs such as compilation.
 """
 
+from __future__ import annotations
+
 import math
 import time
+from array import array
 from collections.abc import Callable, Iterator, MutableSequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, Generic, TypeVar
+from mmap import mmap
+from typing import Any, Generic, TypeVar, cast
 
 T = TypeVar("T")
 
@@ -18,12 +22,20 @@ ENTRANT, REPLICATION, BATCH, SINCE = range(4)
 DRAWING = -1  # in place of an entrant: the data is being made
 
 
+def idle_pulse() -> array[float]:
+    return array("d", [DRAWING, 0, 0, math.inf])
+
+
+def pulse_in(memory: mmap) -> MutableSequence[float]:
+    return cast("MutableSequence[float]", memoryview(memory).cast("d"))
+
+
 class _Clock:
     def __init__(self) -> None:
         self.offset = 0.0
         self.turn = 0
         self.under_way: list[_Work] = []  # shared work, each piece for the one before it
-        self.pulse: MutableSequence[float] = [DRAWING, 0, 0, math.inf]
+        self.pulse: MutableSequence[float] = idle_pulse()
 
     def now(self) -> float:
         return time.perf_counter() + self.offset
@@ -57,7 +69,7 @@ class _Work:
     turn: int  # the last that was charged for it
     value: Any = None
     seconds: float = 0.0  # without its needs
-    needs: list["_Work"] = field(default_factory=list)
+    needs: list[_Work] = field(default_factory=list)
 
     def charge(self) -> None:
         if self.turn != clock.turn:

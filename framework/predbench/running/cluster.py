@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import multiprocessing
 import threading
 import time
 import uuid
@@ -88,8 +87,6 @@ class _Job:
             _require(EVALUATION, self.run.evaluation, evaluation_digest())
             for name, release in self.libraries.items():
                 _require(f"library {name}", release, library_version(name))
-            # Dask's nanny forbids children lest they be orphaned; ours die with their parent.
-            multiprocessing.current_process().daemon = False
             _slots[key] = Slot(self.run.terms, sharing=2)
         answer = _slots[key].run(self.payload, self.unit)
         return answer._replace(reports=[_with_release(each) for each in answer.reports])

@@ -5,17 +5,22 @@ from __future__ import annotations
 import threading
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 
-from loky import cpu_count
-
 from .slot import Slot, Terms
 from .units import Answer, Payload, Unit
+
+
+def _cores() -> int:
+    """Those that a container or a scheduler leaves to this process."""
+    from loky import cpu_count
+
+    return int(cpu_count())
 
 
 class LocalPool:
     """`size` slots, by default one a core, and a thread to supervise each."""
 
     def __init__(self, size: int | None, terms: Terms) -> None:
-        self.size: int = size or cpu_count()
+        self.size: int = size or _cores()
         self.slots = [Slot(terms, self.size) for _ in range(self.size)]
         self.free = list(self.slots)  # the last one used is used next, so that few are started
         self.lock = threading.Lock()

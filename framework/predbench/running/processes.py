@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+import mmap
 import multiprocessing
 import os
 import subprocess
+import sys
+import tempfile
 from contextlib import suppress
-from multiprocessing.reduction import ForkingPickler
+from pathlib import Path
 from typing import Any
 
 import psutil
-from loky.backend import get_context
 
-from .start import start_worker
+from ..contracts.clock import idle_pulse, pulse_in
 
+START = Path(__file__).with_name("start.py")
 ONE_THREAD = {
     "OMP_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",
@@ -23,16 +26,6 @@ ONE_THREAD = {
 }
 # Otherwise glibc hands each mid-sized array back to the system, and faults it in again.
 KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(1 << 25), "MALLOC_TRIM_THRESHOLD_": str(1 << 27)}
-
-
-class _Inherited:
-    """Shared memory reaches a starting process only through multiprocessing's own pickler."""
-
-    def __init__(self, array: Any) -> None:
-        self.array = array
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return bytes, (bytes(ForkingPickler.dumps(self.array)),)
 
 
 def guard(pid: int) -> subprocess.Popen[bytes] | None:
@@ -48,22 +41,41 @@ def guard(pid: int) -> subprocess.Popen[bytes] | None:
     )
 
 
+def _handing_over(handles: list[int]) -> dict[str, Any]:
+    """The options with which a new process inherits these, and no others."""
+    if sys.platform == "win32":
+        for handle in handles:
+            os.set_handle_inheritable(handle, True)
+        return {"startupinfo": subprocess.STARTUPINFO(lpAttributeList={"handle_list": handles})}
+    return {"pass_fds": handles}
+
+
 class WorkerProcess:
-    """`pulse` is memory in which the worker says what it is doing: see `clock`."""
+    """`pulse` is memory in which the worker says what it is doing: see `clock`.
+
+    It is a plain subprocess, since multiprocessing would run the user's script again in it, and
+    loky would start two more processes beside it.
+    """
 
     def __init__(self) -> None:
-        self.pulse = multiprocessing.get_context("spawn").RawArray("d", 4)
         self.orders, its_orders = multiprocessing.Pipe()
         self.reports, its_reports = multiprocessing.Pipe(duplex=False)
-        self.process = get_context("loky").Process(
-            target=start_worker,
-            args=(its_orders, its_reports, _Inherited(self.pulse)),
-            env={**ONE_THREAD, **KEEP_MEMORY, "PYTHONHASHSEED": "0"},
-        )
-        self.process.start()
+        handles = [its_orders.fileno(), its_reports.fileno()]
+        with its_orders, its_reports, tempfile.TemporaryFile(buffering=0) as file:
+            file.write(idle_pulse())
+            self.pulse = pulse_in(mmap.mmap(file.fileno(), 0))
+            self.process = subprocess.Popen(
+                [sys.executable, "-P", START, *map(str, handles)],
+                stdin=file,
+                env={**os.environ, **ONE_THREAD, **KEEP_MEMORY, "PYTHONHASHSEED": "0"},
+                **_handing_over(handles),
+            )
         self.guard = guard(self.process.pid)
-        its_orders.close()
-        its_reports.close()
+        with suppress(ConnectionError):  # it is dead, as its supervision will show
+            self.orders.send(([each or os.getcwd() for each in sys.path], sys.argv))
+
+    def is_alive(self) -> bool:
+        return self.process.poll() is None
 
     def memory(self) -> int:
         """In bytes."""
@@ -75,7 +87,7 @@ class WorkerProcess:
     def kill(self) -> None:
         family = []
         with suppress(psutil.Error):
-            if self.process.is_alive():
+            if self.is_alive():
                 itself = psutil.Process(self.process.pid)
                 family = [itself, *itself.children(recursive=True)]  # some may have left its group
         for each in family:
@@ -83,6 +95,6 @@ class WorkerProcess:
                 each.kill()
         if self.guard:
             self.guard.communicate()
-        self.process.join()
+        self.process.wait()
         self.orders.close()
         self.reports.close()

@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import signal
+import subprocess
 import threading
 import time
+from array import array
+from collections.abc import Sequence
 from contextlib import suppress
 from multiprocessing.connection import wait
 from typing import NamedTuple
@@ -64,7 +67,7 @@ class Slot:
             raise InterruptedError
         is_new = self.worker is None
         worker = self.worker = self.worker or WorkerProcess()
-        worker.pulse[:] = [DRAWING, unit.replications[0], 1, time.monotonic()]
+        worker.pulse[:] = array("d", [DRAWING, unit.replications[0], 1, time.monotonic()])
         with suppress(ConnectionError):  # it is dead, as its supervision will show
             if is_new:
                 worker.orders.send(self.terms.snapshot)
@@ -82,8 +85,9 @@ class Slot:
                     answer = worker.orders.recv()
                     break
             except (EOFError, OSError):
-                worker.process.join(POLL_SECONDS)
-            if not worker.process.is_alive():
+                with suppress(subprocess.TimeoutExpired):
+                    worker.process.wait(POLL_SECONDS)
+            if not worker.is_alive():
                 return _death(worker)
             if fault := self._overrun(worker):
                 return fault
@@ -94,7 +98,7 @@ class Slot:
         return answer
 
     def _overrun(self, worker: WorkerProcess) -> Fault | None:
-        pulse = worker.pulse[:]
+        pulse = list(worker.pulse)
         limit = self.terms.timeout
         if pulse[ENTRANT] == DRAWING:
             limit = max(limit, DRAWING_SECONDS)
@@ -118,17 +122,17 @@ class Slot:
 
 
 def _death(worker: WorkerProcess) -> Fault:
-    code = worker.process.exitcode
+    code = worker.process.returncode
     if code >= 0:
-        return _fault(worker.pulse[:], CRASH, f"the process exited with code {code}")
+        return _fault(worker.pulse, CRASH, f"the process exited with code {code}")
     message = f"the process was killed by signal {-code} ({signal.strsignal(-code)})"
     if -code not in FROM_OUTSIDE:
-        return _fault(worker.pulse[:], CRASH, message)
+        return _fault(worker.pulse, CRASH, message)
     message += ", perhaps by the system for lack of memory"
-    return _fault(worker.pulse[:], CRASH, message, OUT_OF_MEMORY)
+    return _fault(worker.pulse, CRASH, message, OUT_OF_MEMORY)
 
 
-def _fault(pulse: list[float], status: int, message: str, cause: str = OWN_DOING) -> Fault:
+def _fault(pulse: Sequence[float], status: int, message: str, cause: str = OWN_DOING) -> Fault:
     entrant = int(pulse[ENTRANT])
     if entrant == DRAWING:
         message = f"drawing the data: {message}"

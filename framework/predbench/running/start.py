@@ -1,16 +1,37 @@
-"""The first thing that a worker process runs. It imports nothing heavy before it is ready to."""
+"""The script that a worker process runs. It imports nothing heavy before it is ready to.
+
+Its arguments are the handles of its two pipes, and its standard input is the file of its pulse.
+"""
 
 import gc
-from multiprocessing.connection import Connection
+import mmap
+import os
+import sys
+
+if sys.platform == "win32":
+    from multiprocessing.connection import PipeConnection as Connection
+else:
+    from multiprocessing.connection import Connection
 
 OBJECTS_A_COLLECTION = 50_000  # imports make many objects and no garbage
 
 
-def start_worker(orders: Connection, reports: Connection, shared_pulse: bytes) -> None:
+def main() -> None:
     gc.disable()
-    from .worker import serve
+    orders, reports = (Connection(int(handle)) for handle in sys.argv[1:])
+    pulse = mmap.mmap(os.dup(0), 0)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    try:
+        sys.path[:], sys.argv = orders.recv()
+    except EOFError:  # the run has ended already
+        return
+    from predbench.running.worker import serve
 
     gc.freeze()
     gc.set_threshold(OBJECTS_A_COLLECTION)
     gc.enable()
-    serve(orders, reports, shared_pulse)
+    serve(orders, reports, pulse)
+
+
+if __name__ == "__main__":
+    main()

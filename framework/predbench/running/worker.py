@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-import multiprocessing
 import os
 import pickle
 import signal
 import sys
 from contextlib import suppress
+from mmap import mmap
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
 from ..caching.observer import Observer
 from ..caching.snapshot import Snapshot
-from ..contracts.clock import DRAWING, clock
+from ..contracts.clock import DRAWING, clock, pulse_in
 from ..contracts.errors import one_line
 from ..contracts.method import Method
 from ..contracts.statuses import ERROR
@@ -27,11 +27,10 @@ from .units import Done, Parcel, Payload, Unit
 IDLE_SECONDS = 120  # with nothing to do for this long it leaves: on a cluster, the run may be gone
 
 
-def serve(orders: Connection, reports: Connection, shared_pulse: bytes) -> None:
+def serve(orders: Connection, reports: Connection, pulse: mmap) -> None:
     """Get a snapshot, and then evaluate units. A unit without a payload is of the last one."""
     _settle_in()
-    pulse = pickle.loads(shared_pulse)
-    clock.pulse = memoryview(pulse).cast("B").cast("d")  # type: ignore[assignment]
+    clock.pulse = pulse_in(pulse)
     with suppress(EOFError, ConnectionError):
         snapshot: Snapshot = orders.recv()
         observer = Observer(snapshot, reports.send)
@@ -57,7 +56,6 @@ def _settle_in() -> None:
         Path("/proc/self/oom_score_adj").write_text("1000")  # out of memory: take us first
     os.dup2(2, 1)  # what methods print must not land in a table on standard output
     listen_to_programs()
-    multiprocessing.set_start_method(None, force=True)  # Python's default, for methods' own pools
 
 
 class _LoadedCase:
