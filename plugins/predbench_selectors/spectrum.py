@@ -53,7 +53,7 @@ class Spectrum:
     def __init__(self, X: ndarray, y: ndarray) -> None:
         self.X = X
         self.y = y
-        self.d, self.root, self.V, self._U, rounding = _by_gram_matrix(X) or _by_jacobi(X)
+        self.d, self.root, self.V, self._U, rounding = _factors(X)
         self.rank = len(self.d)
         self.noise = NOISE_MARGIN * rounding
         if self._U is None:
@@ -105,47 +105,63 @@ def _upper(size: int) -> ndarray:
     return np.tri(size, dtype=bool).T
 
 
-def _by_gram_matrix(X: ndarray) -> _Factors | None:
-    """The quick way, or None if the design is too ill-conditioned for it."""
-    tall = X.shape[0] >= X.shape[1]
-    d, vectors, failed = _lapack().dsyevd(X.T.dot(X) if tall else X.dot(X.T))
+def _factors(X: ndarray) -> _Factors:
+    """From the smaller Gram matrix, unless the design is too ill-conditioned for that."""
+    if X.shape[0] < X.shape[1]:
+        if of_rows := _of_gram_matrix(X.dot(X.T)):
+            U = np.ascontiguousarray(of_rows.V.T)
+            V = (U @ X).T / of_rows.root
+            return _Factors(of_rows.d, of_rows.root, V, U, EPS / WELL_CONDITIONED)
+        return _by_svd(X)
+    gram = X.T.dot(X)
+    return _of_gram_matrix(gram) or _by_correlations(X, gram) or _by_svd(X)
+
+
+def _of_gram_matrix(gram: ndarray) -> _Factors | None:
+    d, vectors, failed = _lapack().dsyevd(gram)
     smallest = d.item(0)
     largest = d.item(-1)
     if failed or not smallest > WELL_CONDITIONED * largest:
         return None
-    root = np.sqrt(d)
-    if tall:
-        return _Factors(d, root, vectors, None, EPS * largest / smallest)
-    U = np.ascontiguousarray(vectors.T)
-    return _Factors(d, root, (U @ X).T / root, U, EPS / WELL_CONDITIONED)
+    return _Factors(d, np.sqrt(d), vectors, None, EPS * largest / smallest)
 
 
-def _by_jacobi(X: ndarray) -> _Factors:
-    """Decide the rank on columns of equal length; then Jacobi's SVD keeps small d accurate."""
+def _by_correlations(X: ndarray, gram: ndarray) -> _Factors | None:
+    """For a design that would be well conditioned if its columns had equal lengths."""
+    lengths = np.sqrt(gram.diagonal())[:, None]
+    equal = _of_gram_matrix(gram / lengths / lengths.T) if lengths.all() else None
+    if equal is None:
+        return None
+    root, V, rotation = _jacobi(equal.V * equal.root * lengths)
+    to_U = rotation.dot((equal.V / equal.root / lengths).T)
+    return _Factors(root**2, root, V, to_U.dot(X.T), equal.rounding)
+
+
+def _by_svd(X: ndarray) -> _Factors:
+    """For any design. Its rank is decided on columns of equal length."""
     lengths = np.sqrt(np.einsum("ij,ij->j", X, X))
     empty = lengths == 0
     lengths[empty] = 1
     equal = np.divide(X.T, lengths[:, None], order="C").T  # NumPy is slow along short rows
-    Qt, core, rounding = _orthonormalised(equal)
-    if not len(core):
+    Q, sizes, Wt = np.linalg.svd(equal, full_matrices=False)
+    rank = int(np.sum(sizes > RANK_MARGIN * EPS * np.sqrt(X.size) * sizes[0]))
+    Qt = Q[:, :rank].T
+    if not rank:
         none = np.empty(0)
         return _Factors(none, none, np.empty((X.shape[1], 0)), Qt, EPS)
-    core = (core * lengths).T  # X = Q core'
+    core = (sizes[:rank, None] * Wt[:rank] * lengths).T
     core[empty] = 0
+    root, V, rotation = _jacobi(core)
+    return _Factors(root**2, root, V, rotation @ Qt, EPS * sizes[0] / sizes[rank - 1])
+
+
+def _jacobi(core: ndarray) -> tuple[ndarray, ndarray, ndarray]:
+    """For X = Q core' with orthonormal Q: √d, V, and the rotation that turns Q' into U'.
+
+    Jacobi's SVD keeps small d accurate, however much the rows of `core` differ in size.
+    """
     scaled_root, V, rotation, work, _, failed = _lapack().dgejsv(core, joba=2, jobr=0, jobp=0)
     if failed:
         raise np.linalg.LinAlgError("the design's SVD did not converge")
     root = scaled_root[::-1] * (work[0] / work[1])
-    U = np.ascontiguousarray(rotation.T[::-1]) @ Qt
-    return _Factors(root**2, root, np.array(V[:, ::-1], order="F"), U, rounding)
-
-
-def _orthonormalised(X: ndarray) -> tuple[ndarray, ndarray, float]:
-    """Q' and C with X = QC, where Q has as many orthonormal columns as X's rank; and Q's error."""
-    if (factors := _by_gram_matrix(X)) and factors.U is None:
-        Qt = (factors.V / factors.root).T.dot(X.T)
-        return Qt, (factors.V * factors.root).T, factors.rounding
-    Q, sizes, Wt = np.linalg.svd(X, full_matrices=False)
-    rank = int(np.sum(sizes > RANK_MARGIN * EPS * np.sqrt(X.size) * sizes[0]))
-    rounding = EPS * sizes[0] / sizes[rank - 1] if rank else EPS
-    return Q[:, :rank].T, sizes[:rank, None] * Wt[:rank], rounding
+    return root, np.array(V[:, ::-1], order="F"), np.ascontiguousarray(rotation.T[::-1])

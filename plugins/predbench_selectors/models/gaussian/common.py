@@ -173,6 +173,10 @@ class GaussianFits(Fits):
         e = self.spectrum.residuals()
         return float(e.dot(e))
 
+    @property
+    def is_exact(self) -> bool:
+        return not self.rss
+
     @predbench.shared_property
     def left_out(self) -> LeftOut:
         return LeftOut.of(self.spectrum)
