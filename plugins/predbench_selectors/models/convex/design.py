@@ -16,11 +16,11 @@ LONG = 1 << 18  # ...by compiled loops, if it has this many rows × columns², a
 
 @lru_cache(maxsize=16)
 def _triangle(p: int) -> tuple[ndarray, ndarray, ndarray, ndarray]:
-    """The row and column of each pair, how often it occurs, and each entry's place among them."""
+    """The row and column of each pair, its share of S + S', and each entry's place among them."""
     first, second = np.triu_indices(p)
     places = np.empty((p, p), int)
     places[first, second] = places[second, first] = np.arange(len(first))
-    return first, second, np.where(first == second, 1.0, 2.0), places
+    return first, second, np.where(first == second, 0.5, 1.0), places
 
 
 class Design:
@@ -36,7 +36,7 @@ class Design:
         self._is_long = self.n * self.p**2 >= LONG and 1 < self.p <= products.MOST_COLUMNS
         self._pairs: ndarray | None = None
         if reused and self.n * self.p * (self.p + 1) / 2 <= MOST_PAIRS:
-            self._first, self._second, self._uses, self._places = _triangle(self.p)
+            self._first, self._second, self._shares, self._places = _triangle(self.p)
             self._pairs = X.take(self._first, axis=1) * X.take(self._second, axis=1)
 
     @classmethod
@@ -69,7 +69,9 @@ class Design:
     def marginals(self, means: ndarray, covariances: ndarray) -> tuple[ndarray, ndarray]:
         """x'm and x'Sx, with a row for each m and its S, and a column for each x."""
         if self._pairs is not None:
-            packed = covariances[:, self._first, self._second] * self._uses
+            # A computed inverse is not quite symmetric, and its errors cancel only as a whole.
+            both = covariances + covariances.transpose(0, 2, 1)
+            packed = both[:, self._first, self._second] * self._shares
             return means.dot(self.X.T), packed.dot(self._pairs.T)
         columns = np.ascontiguousarray(self.X.T)
         if not self._is_long:

@@ -68,11 +68,16 @@ class Posteriors(NamedTuple):
     def of(cls, design: Design, t: ndarray, nu: ndarray) -> Posteriors:
         precisions, pulls = design.sums(t, nu)
         precisions += design.identity
+        # One solve gives both, and the mean far more accurately than a product with S would.
+        right = np.empty((len(t), design.p, design.p + 1))
+        right[:, :, :-1] = design.identity
+        right[:, :, -1] = pulls
         try:
-            covariances = np.linalg.inv(precisions)
+            solved = np.linalg.solve(precisions, right)
         except np.linalg.LinAlgError:
             raise NotConverged("the posterior is too narrow for floating-point numbers") from None
-        means = (covariances @ pulls[:, :, None])[:, :, 0]
+        covariances = solved[:, :, :-1].copy()
+        means = solved[:, :, -1].copy()
         return cls(t, nu, precisions, covariances, means, *design.marginals(means, covariances))
 
     def take(self, which: ndarray | slice) -> Posteriors:
