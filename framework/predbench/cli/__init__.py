@@ -81,8 +81,11 @@ for _command in (*running.COMMANDS, *reading.COMMANDS, *developing.COMMANDS):
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as in the workers
-    for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
+    for name in ("stdout", "stderr"):
+        if stream := getattr(sys, name):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+        else:  # it is closed
+            setattr(sys, name, open(os.devnull, "w", encoding="utf-8"))  # noqa: SIM115
     gc.set_threshold(200_000)  # imports make many objects and no garbage
     atexit.register(gc.freeze)  # nor need they be searched for any on the way out
     signal.signal(signal.SIGTERM, _terminate)

@@ -6,7 +6,8 @@ import sys
 
 class _StandardError(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        print(record.getMessage(), file=sys.stderr)  # looked up late: progress bars replace it
+        if sys.stderr:  # looked up late, since progress bars replace it; None if it is closed
+            print(record.getMessage(), file=sys.stderr)
 
 
 log = logging.getLogger("predbench")

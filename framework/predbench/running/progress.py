@@ -13,7 +13,7 @@ LONGEST_SILENCE = 600  # seconds; until then each wait is twice the last, so tha
 
 @contextmanager
 def progress(total: int) -> Iterator[Callable[[int], None]]:
-    if sys.stderr.isatty():
+    if sys.stderr and sys.stderr.isatty():
         from rich.console import Console
         from rich.progress import MofNCompleteColumn, Progress
 

@@ -48,6 +48,7 @@ class Slot:
         self.worker: WorkerProcess | None = None
         self.token = ""  # of the payload that the worker holds
         self.last_used = 0.0
+        self.is_idle = True
         self.closing = threading.Event()
         self.lock = threading.Lock()
 
@@ -57,7 +58,8 @@ class Slot:
             if unit.doubt or time.monotonic() - self.last_used > IDLE_SECONDS / 2:
                 self._stop()
             outcome = self._supervise(self._send(payload, unit), reports)
-            if isinstance(outcome, Fault):
+            self.is_idle = isinstance(outcome, Done)
+            if not self.is_idle:
                 self._stop()
             self.last_used = time.monotonic()
             return Answer(outcome, reports)
@@ -65,6 +67,7 @@ class Slot:
     def _send(self, payload: Payload, unit: Unit) -> WorkerProcess:
         if self.closing.is_set():
             raise InterruptedError
+        self.is_idle = False
         is_new = self.worker is None
         worker = self.worker = self.worker or WorkerProcess()
         worker.pulse[:] = array("d", [DRAWING, unit.replications[0], 1, time.monotonic()])
@@ -111,7 +114,7 @@ class Slot:
 
     def _stop(self) -> None:
         if self.worker is not None:
-            self.worker.kill()
+            self.worker.end(self.is_idle)
             self.worker = None
 
     def close(self) -> None:

@@ -7,6 +7,7 @@ import gc
 import mmap
 import os
 import sys
+from multiprocessing import current_process, resource_tracker
 
 if sys.platform == "win32":
     from multiprocessing.connection import PipeConnection as Connection
@@ -22,15 +23,17 @@ def main() -> None:
     pulse = mmap.mmap(os.dup(0), 0)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     try:
-        sys.path[:], sys.argv = orders.recv()
+        sys.path[:], sys.argv, current_process().authkey, tracker = orders.recv()
     except EOFError:  # the run has ended already
         return
+    resource_tracker._resource_tracker._fd = tracker  # type: ignore[attr-defined]  # as spawn does
     from predbench.running.worker import serve
 
     gc.freeze()
     gc.set_threshold(OBJECTS_A_COLLECTION)
     gc.enable()
     serve(orders, reports, pulse)
+    gc.freeze()  # or leaving would search every object for garbage
 
 
 if __name__ == "__main__":

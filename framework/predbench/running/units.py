@@ -11,6 +11,8 @@ import numpy as np
 from ..caching.uses import Report
 from ..store.rows import Rows
 
+LEAVING_SECONDS = 2  # that a worker gets to remove its temporary files
+
 # Why a worker was lost.
 OWN_DOING = "it died or hung"
 OUT_OF_MEMORY = "it held too much, or was killed from outside"

@@ -6,6 +6,7 @@ import os
 import pickle
 import signal
 import sys
+import threading
 from contextlib import suppress
 from mmap import mmap
 from multiprocessing.connection import Connection
@@ -22,7 +23,7 @@ from ..registry.plugin_files import is_plugin_file
 from ..store.rows import Row, Rows
 from .evaluation import Evaluator
 from .programs import listen_to_programs
-from .units import Done, Parcel, Payload, Unit
+from .units import LEAVING_SECONDS, Done, Parcel, Payload, Unit
 
 IDLE_SECONDS = 120  # with nothing to do for this long it leaves: on a cluster, the run may be gone
 
@@ -35,8 +36,8 @@ def serve(orders: Connection, reports: Connection, pulse: mmap) -> None:
         snapshot: Snapshot = orders.recv()
         observer = Observer(snapshot, reports.send)
         observer.install()
-        while orders.poll(IDLE_SECONDS):
-            payload, unit = orders.recv()
+        while orders.poll(IDLE_SECONDS) and (order := orders.recv()):
+            payload, unit = order
             clock.begin(DRAWING, int(unit.replications[0]))
             if payload is not None:
                 case = _LoadedCase(payload, observer)
@@ -45,7 +46,9 @@ def serve(orders: Connection, reports: Connection, pulse: mmap) -> None:
             except OSError as error:  # the disk is full
                 answer = error
             orders.send(answer)
-    os._exit(0)  # whatever threads a method has left running
+    last_resort = threading.Timer(LEAVING_SECONDS, os._exit, [0])  # a method may have left threads
+    last_resort.daemon = True
+    last_resort.start()
 
 
 def _settle_in() -> None:
@@ -54,7 +57,6 @@ def _settle_in() -> None:
         os.setsid()  # all that methods start is then in one group, which ends with us
     with suppress(OSError):
         Path("/proc/self/oom_score_adj").write_text("1000")  # out of memory: take us first
-    os.dup2(2, 1)  # what methods print must not land in a table on standard output
     listen_to_programs()
 
 
