@@ -16,6 +16,8 @@ from .convex.tilting import Cavities
 if TYPE_CHECKING:
     from scipy.stats.distributions import rv_frozen
 
+STRAIGHT = 7.0  # |η| beyond which the loss is within 0.001 of a straight line
+
 
 @dataclass(frozen=True)
 class Logistic(ExponentialFamily):
@@ -28,6 +30,10 @@ class Logistic(ExponentialFamily):
 
     def bends(self, y: ndarray) -> list[ndarray]:
         return [np.zeros(len(y))]
+
+    def turn(self, y: ndarray, power: ndarray) -> list[ndarray]:
+        sign = 1 - 2 * y
+        return [-sign * (STRAIGHT + np.log1p(power)), sign * STRAIGHT]
 
     def responses(self, eta: ndarray) -> tuple[ndarray, ndarray]:
         odds = exponential(-np.abs(eta))  # of the less likely outcome

@@ -12,11 +12,13 @@ from ..elementary import exponential
 from ..quantiles import special
 from .convex.exponential import ExponentialFamily
 from .convex.posterior import ConvexPrediction
+from .convex.tilting import Cavities, Moments
 
 if TYPE_CHECKING:
     from scipy.stats.distributions import rv_frozen
 
 LARGEST_POWER = 150  # of e, at which moments are held so that their products stay finite
+CLIFF = (-7.0, 3.0)  # the ξ between which exp(−exp(ξ)) falls from 0.999 to 2e-9
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,14 @@ class Poisson(ExponentialFamily):
     def responses(self, eta: ndarray) -> tuple[ndarray, ndarray]:
         mean = exponential(eta)
         return mean, mean
+
+    def tilted(self, cavities: Cavities) -> Moments:
+        if cavities.guess_mean.max(initial=0) > LARGEST_POWER:  # no count is near exp of that
+            cavities = cavities._replace(guess_mean=np.minimum(cavities.guess_mean, LARGEST_POWER))
+        return super().tilted(cavities)
+
+    def turn(self, y: ndarray, power: ndarray) -> list[ndarray]:
+        return [end - np.log(power) for end in CLIFF]
 
     def expected(self, mean: ndarray, variance: ndarray, y: ndarray) -> ndarray:
         return exponential(mean + variance / 2) - y * mean

@@ -25,6 +25,7 @@ from predbench_selectors import (
     select,
 )
 from predbench_selectors.models.convex import propagation
+from predbench_selectors.models.convex.design import Design
 from predbench_selectors.models.convex.tilting import Cavities
 
 DATA = Path(__file__).parent / "data"
@@ -118,6 +119,28 @@ def test_a_tilted_law_that_is_symmetric_about_the_bend(name):
     zeros = np.zeros(len(mean))
     found = loss.tilted(Cavities(mean, variance, zeros, power, zeros, np.sqrt(expected)))
     np.testing.assert_allclose(found.variance, expected, 4e-4)
+
+
+def test_rows_that_alone_decide_a_direction_keep_their_digits():
+    """With 10 of 30 rows counted heavily, each one's η has the mean ν/t and the variance 1/t."""
+    rng = np.random.default_rng(0)
+    design = Design(rng.standard_normal((30, 20)))
+    t = np.where(np.arange(30) < 10, 1e9, 0.0)
+    eta = rng.standard_normal(30)
+    found = propagation.Posteriors.of(design, t[None], (t * eta)[None])
+    np.testing.assert_allclose(found.row_spreads[0, :10], 1e-9, 1e-4)
+    np.testing.assert_allclose(found.row_means[0, :10], eta[:10], rtol=0, atol=1e-8)
+
+
+@pytest.mark.parametrize(("n", "level", "seed"), [(15, 5, 255), (40, 0, 302)])
+def test_overdispersed_counts_with_nearly_a_coefficient_for_each(n, level, seed):
+    rng = np.random.default_rng(seed)
+    X = rng.standard_normal((n, 30))
+    y = rng.poisson(np.exp(level + X[:, :2] @ [0.5, -0.3] + 0.7 * rng.standard_normal(n)))
+    keys = {"model": "poisson", "seed": 0}
+    alphas = [select(X, y, "train-test", **keys).alpha, *np.geomspace(1e-7, 1e7, 15)]
+    chosen, *others = criterion(X, y, alphas, "train-test", **keys)
+    assert chosen <= min(others) + 0.01
 
 
 @pytest.mark.parametrize("name", [*MODELS, huber, own_median], ids=[*MODELS, "huber", "own-median"])

@@ -18,9 +18,12 @@ from .fits import ConvexFits
 from .model import ConvexModel
 from .one_sided import with_upper_tails_cut
 from .posterior import ConvexPrediction
+from .tilting import Cavities, Moments, tilted
 
 if TYPE_CHECKING:
     from scipy.stats.distributions import rv_frozen
+
+WIDE = 8.0  # an sd of η, beside which a loss turns too abruptly to do without a panel of its own
 
 
 class ExponentialFamily(ConvexModel):
@@ -46,6 +49,15 @@ class ExponentialFamily(ConvexModel):
     @abstractmethod
     def law(self, prediction: ConvexPrediction) -> rv_frozen:
         """Of a new response."""
+
+    @abstractmethod
+    def turn(self, y: ndarray, power: ndarray) -> list[ndarray]:
+        """The two η between which exp(−power × loss) turns."""
+
+    def tilted(self, cavities: Cavities) -> Moments:
+        if cavities.guess_sd.max(initial=0) > WIDE:
+            return tilted(self.varying, self.turn, self.is_smooth, cavities)
+        return super().tilted(cavities)
 
     def derivatives(self, eta: ndarray, y: ndarray, width: float) -> tuple[ndarray, ndarray]:
         mean, variance = self.responses(eta)

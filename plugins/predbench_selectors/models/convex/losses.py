@@ -61,7 +61,7 @@ class ConvexLoss(ABC):
 
     def tilted(self, cavities: Cavities) -> Moments:
         """Of N(η; mean, variance) × exp(−power × `varying`)."""
-        return tilting.tilted(self.varying, self.bends, self.is_smooth, cavities)
+        return tilting.tilted(self.varying, lambda y, _: self.bends(y), self.is_smooth, cavities)
 
     def expected(self, mean: ndarray, variance: ndarray, y: ndarray) -> ndarray:
         """The mean of `varying` over a normal η."""

@@ -78,7 +78,7 @@ def _log_moments(
     )
     shifted = shifted._replace(guess_mean=np.zeros(3), guess_sd=np.ones(3))
     with np.errstate(over="ignore", invalid="ignore"):
-        logs = tilted(total_loss, lambda y: [], None, shifted).log_mass
+        logs = tilted(total_loss, lambda *_: [], None, shifted).log_mass
     logs += POWERS * centre + POWERS**2 * variance / 2
     return logs[1:] - logs[0]
 

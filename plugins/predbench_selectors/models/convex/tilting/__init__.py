@@ -3,18 +3,17 @@
 Most rows tilt a narrow law only slightly. They get Gauss–Hermite nodes on a guess at the result,
 which is trusted if the highest Hermite coefficients of the integrand are small. The other rows get
 Gauss–Lobatto panels, which move until they just hold the integrand. That is sure to end, since
-the integrand is log-concave. The error is mostly about 1e-6, and at worst 3e-4.
+the integrand is log-concave. The error is mostly about 1e-6, and at worst 3e-4. It can reach
+1e-2 if the loss turns sharply, within a hundredth of the law's sd, where no bend is declared.
 """
 
 from __future__ import annotations
-
-import math
 
 import numpy as np
 
 from .cavities import Bends, Cavities, LossFunction, Moments
 from .hermite import FEW_NODES, by_hermite, expectation
-from .panels import OFF_PEAK, REACH, by_panels
+from .panels import OFF_KINK, OFF_PEAK, REACH, by_panels
 
 __all__ = ["Cavities", "Moments", "expectation", "tilted"]
 
@@ -40,10 +39,10 @@ def tilted(loss: LossFunction, bends: Bends, is_smooth: bool | None, cavities: C
         rows = np.flatnonzero(is_rough & (roughness < PROMISING))
         moments[:, rows], roughness = by_hermite(loss, cavities.take(rows), FINER_NODES)
         is_rough[rows] = ~(roughness < ROUGHNESS_IF_FINER)
-    for kinks in bends(cavities.y) if is_smooth is False else ():
+    for kinks in bends(cavities.y, cavities.power) if is_smooth is False else ():
         is_rough |= np.abs(kinks - cavities.guess_mean) < REACH * cavities.guess_sd
     rows = is_rough.nonzero()[0]
     if len(rows):
-        off_peak = OFF_PEAK if is_smooth is None else math.inf
+        off_peak = OFF_KINK if is_smooth is None else OFF_PEAK
         by_panels(loss, bends, off_peak, cavities, rows, moments)
     return Moments(*moments)

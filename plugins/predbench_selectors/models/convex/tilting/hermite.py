@@ -18,6 +18,7 @@ FEW_NODES = 8
 MORE_NODES = 13  # for an expectation, which the fewer then check
 LEAST_EFFECT = 1e-5  # of a tilt on the variance, that its coefficients are measured against
 SLOWEST_FALL = 2.0  # the next even coefficient may be this many times that one's square
+SWAMPED = 1e14  # a log integrand whose rounding hides its shape, so that it may seem smooth
 AGREEMENT = 1e-6  # of two Gauss–Hermite rules for an expectation, or else it gets this rule:
 TRAPEZOID = np.linspace(-10, 10, 201)
 
@@ -134,7 +135,8 @@ def _sum_hermite(
         per_effect = 1 / (effect * mass[i])
         seen = (abs(highest[i]) + abs(next_highest[i])) * per_effect
         foreseen = SLOWEST_FALL * (lower_even[i] * per_effect) ** 2
-        roughness[place] = foreseen if foreseen > seen else seen  # which keeps a NaN
+        worst = foreseen if foreseen > seen else seen  # which keeps a NaN
+        roughness[place] = worst if abs(level[i]) < SWAMPED else math.nan
 
 
 @np.errstate(invalid="ignore")

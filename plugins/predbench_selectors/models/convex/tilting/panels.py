@@ -22,7 +22,8 @@ ENOUGH = 14.0  # nats below its peak that the integrand must be at each end
 AIM = 20.0  # nats, where an end is moved to
 DEAD = 60.0  # nats, beyond which nodes are wasted...
 MOST_WASTED = 0.1  # ...as they may be on this share of the way from an end to the peak
-OFF_PEAK = 0.02  # nats by which the middle edge may be below the peak
+OFF_PEAK = 1.0  # nats by which the edge that is meant for the peak may be below it...
+OFF_KINK = 0.02  # ...or if the peak may be a kink
 MOST_GROWTH = 30.0  # of the panels' range in one move
 MOST_MOVES = 100
 
@@ -52,7 +53,7 @@ def by_panels(
         for start in range(0, len(rows), step):
             part = slice(start, start + step)
             y = cavities.y[rows[part]]
-            kinks = np.array(bends(y), float).reshape(-1, len(y))
+            kinks = np.array(bends(y, cavities.power[rows[part]]), float).reshape(-1, len(y))
             eta, weights = _place(marks[part], kinks, *_lobatto(2 + len(kinks)))
             losses = loss(eta, y[:, None])
             is_settled[part] = _sum_panels(
@@ -145,7 +146,10 @@ def _sum_panels(
         longest = MOST_GROWTH * (marks[i, 2] - marks[i, 0])
         low, low_fits = _end(eta[i], logs, top, 0, 1, variance, longest)
         high, high_fits = _end(eta[i], logs, top, count - 1, -1, variance, longest)
-        is_centred = logs[count // 2] >= highest - off_peak
+        middle = 0
+        while middle < count - 1 and eta[i, middle] < marks[i, 1]:
+            middle += 1
+        is_centred = logs[middle] >= highest - off_peak
         is_settled[i] = low_fits and high_fits and is_centred and mass > 0
         marks[i, 0] = low
         marks[i, 1] = peak if mass > 0 else math.nan
