@@ -23,7 +23,7 @@ from .tilting import Cavities, Moments, tilted
 if TYPE_CHECKING:
     from scipy.stats.distributions import rv_frozen
 
-WIDE = 8.0  # an sd of η, beside which a loss turns too abruptly to do without a panel of its own
+WIDE = 12.0  # an sd of η, beside which a loss turns too abruptly to do without a panel of its own
 
 
 class ExponentialFamily(ConvexModel):
@@ -55,9 +55,13 @@ class ExponentialFamily(ConvexModel):
         """The two η between which exp(−power × loss) turns."""
 
     def tilted(self, cavities: Cavities) -> Moments:
-        if cavities.guess_sd.max(initial=0) > WIDE:
-            return tilted(self.varying, self.turn, self.is_smooth, cavities)
-        return super().tilted(cavities)
+        is_wide = cavities.guess_sd > WIDE
+        if not is_wide.any():
+            return super().tilted(cavities)
+        moments = np.empty((3, len(is_wide)))
+        moments[:, is_wide] = tilted(self.varying, self.turn, True, cavities.take(is_wide))
+        moments[:, ~is_wide] = super().tilted(cavities.take(~is_wide))
+        return Moments(*moments)
 
     def derivatives(self, eta: ndarray, y: ndarray, width: float) -> tuple[ndarray, ndarray]:
         mean, variance = self.responses(eta)
