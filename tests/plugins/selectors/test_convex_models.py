@@ -121,6 +121,26 @@ def test_a_tilted_law_that_is_symmetric_about_the_bend(name):
     np.testing.assert_allclose(found.variance, expected, 4e-4)
 
 
+def test_thousands_of_rows_that_are_tied_on_a_kink():
+    """Near the median, their loss is two straight lines, so the posterior is a Laplace law."""
+    y = np.repeat([3.0, 4.0, 5.0], [4950, 2050, 3000])
+    found = select(np.ones(len(y)), y, "bayes", model="quantile", prior_variance=100)
+    below, above = 50, 2000  # the total loss's slopes on the two sides of 4
+    assert found.mean.item() == pytest.approx(4 - 1 / below + 1 / above, abs=0.5 / below)
+    assert 0.2 / below < found.sd.item() < 1.1 / below
+
+
+@pytest.mark.parametrize("method", ["gpc", "k-fold", "bcv"])
+def test_refits_of_tied_responses_settle(method):
+    for seed in (4, 6):
+        rng = np.random.default_rng(seed)
+        X = rng.integers(2, size=(1000, 1 + seed % 3))
+        y = rng.poisson(0.65 + 0.1 * X[:, 0])
+        options = {"resamples": 20} if method == "gpc" else {}
+        found = select(X, y, method, model="quantile", **options)
+        assert -0.1 < found.mean[0] < 1.1
+
+
 def test_rows_that_alone_decide_a_direction_keep_their_digits():
     """With 10 of 30 rows counted heavily, each one's η has the mean ν/t and the variance 1/t."""
     rng = np.random.default_rng(0)

@@ -29,9 +29,13 @@ RELAXED = {50: 1e-3, 150: 1e-2}
 PATIENCE = 10  # sweeps, after which each move that grows lowers the longest step allowed...
 CAUTION = 0.7  # ...by this factor...
 LOWEST_CEILING = 0.05  # ...down to this
+ALIGNED = 0.99  # a cosine between two moves, above which they are a drift and no swing...
+TRUST = 1.1  # ...so that the longest step allowed grows by this factor
 FASTEST_RATE = 0.2  # that is counted on, since a fast fall may hide a slow one
 LEAST_STEP = 0.01
 MOST_RECOVERY = 1.5  # the factor by which a step may grow
+LONGEST_SHIFT = 2.0  # of any ξ in one sweep, in sds, unless the loss is smooth
+MOST_HALVINGS = 20
 LEAST_GAP = 1e-14  # 1 − tᵢsᵢ, which is positive but for rounding
 LEAST_SPREAD = 1e-200  # a row of zeros has none, and says nothing about β
 WITHOUT_SIGN = (1 << 63) - 1  # the bits of a float
@@ -107,6 +111,8 @@ def propagate(problem: Problem, weights: ndarray, start: Sites, tolerance: float
         following = Posteriors.of(
             problem.design, *_matched_sites(problem, weights, current, progress.step)
         )
+        if not problem.loss.is_smooth:
+            _shorten_leaps(problem.design, current, following, progress.step)
         tolerance = max(tolerance, RELAXED.get(sweep, 0))
         is_done = _judge(_marginals(current), _marginals(following), progress, tolerance, sweep)
         current = following
@@ -125,6 +131,25 @@ def propagate(problem: Problem, weights: ndarray, start: Sites, tolerance: float
         f"expectation propagation did not converge in {MOST_SWEEPS} sweeps, at about"
         f" alpha = {np.median(weights[0][weights[0] > 0]):.3g}"
     )
+
+
+def _shorten_leaps(
+    design: Design, current: Posteriors, following: Posteriors, step: ndarray
+) -> None:
+    """Halve, in place, each step that would carry some ξ too far.
+
+    Rows that are tied on a kink hold all the curvature. Once a step has left them behind, nothing
+    holds the posterior, and it swings from side to side for ever.
+    """
+    for _ in range(MOST_HALVINGS):
+        squares = (following.row_means - current.row_means) ** 2
+        is_leap = (squares > LONGEST_SHIFT**2 * current.row_spreads + LEAST_SPREAD).any(axis=1)
+        if not is_leap.any():
+            return
+        t = (current.t[is_leap] + following.t[is_leap]) / 2
+        nu = (current.nu[is_leap] + following.nu[is_leap]) / 2
+        following.put(is_leap, Posteriors.of(design, t, nu))
+        step[is_leap] /= 2
 
 
 class Progress(NamedTuple):
@@ -163,7 +188,7 @@ def _judge(
     for b in range(count):
         step = progress.step[b]
         per_step = 1 / step
-        overlap = last_length = 0.0
+        overlap = length = last_length = 0.0
         for i in range(n):
             variance = max((after.spreads[b, i] + before.spreads[b, i]) / 2, LEAST_SPREAD)
             per_sd = 1 / math.sqrt(variance)
@@ -171,6 +196,7 @@ def _judge(
             growth = (after.spreads[b, i] - before.spreads[b, i]) * per_sd**2 * per_step / 2
             squares[i] = shift * shift + growth * growth
             overlap += shift * progress.shifts[b, i] + growth * progress.growths[b, i]
+            length += squares[i]
             last_length += progress.shifts[b, i] ** 2 + progress.growths[b, i] ** 2
             progress.shifts[b, i] = shift
             progress.growths[b, i] = growth
@@ -181,7 +207,9 @@ def _judge(
         is_steady = step == 1 and 0 < rate < 0.5
         to_come = max(rate, FASTEST_RATE) / (1 - rate) if is_steady else 1.0
         is_done[b] = move * to_come < tolerance
-        if rate > 1 and sweep >= PATIENCE:
+        if overlap > ALIGNED * math.sqrt(length * last_length):
+            progress.ceiling[b] = min(TRUST * progress.ceiling[b], 1.0)
+        elif rate > 1 and sweep >= PATIENCE:
             progress.ceiling[b] = max(CAUTION * progress.ceiling[b], LOWEST_CEILING)
         if last_length > 0 and not is_steady:
             # This step would have cancelled the part of the move that repeats the last one.
