@@ -275,6 +275,15 @@ class Fits(ABC):
         """An estimate to take the minimiser's place, if that is missing or its bias matters."""
         return None
 
+    def reach_of_jumps(self, coefficients: ndarray, z: float) -> ndarray | None:
+        """If ties can make the minimiser jump, the two ends of each coefficient's range.
+
+        Args:
+            coefficients: Each as a row of weights on the scaled ones.
+            z: How many standard errors of chance are allowed for.
+        """
+        return None
+
     def predictive(self, fit: Fit, X: ndarray, offset: ndarray | None) -> Prediction:
         """As `fit.predict` for the rows `X` with their `offset`, but fit for responses' means."""
         return fit.predict(X, offset)

@@ -2,10 +2,12 @@
 
 import numpy as np
 import pytest
+import statsmodels.api as sm
 from scipy import stats
 
 import predbench
-from predbench_selectors import Posterior, TemperedRegressor, metrics, select
+from predbench_selectors import Posterior, Sample, TemperedRegressor, metrics, select
+from predbench_selectors.models.convex import jumps
 from predbench_selectors.processes.linear import Linear
 
 BETA = np.array([1, -0.5])
@@ -85,6 +87,25 @@ def test_the_default_intervals_cover(design, n, model):
         assert np.median(widths, axis=0).max() <= 1.2
 
 
+def test_for_counts_sandwich_is_its_formula():
+    rng = np.random.default_rng(3)
+    Z = np.column_stack([np.ones(60), np.append(rng.standard_normal(59), 9)])
+    y = rng.poisson(np.exp(1 + np.tanh(Z[:, 1])))
+    mean = sm.GLM(y, Z, sm.families.Poisson()).fit(tol=1e-12).mu
+    V = np.linalg.inv(Z.T * mean @ Z)
+    own = np.diag(Z @ V @ Z.T)
+    h = mean * own
+    squares = (y - mean) ** 2
+    by_hc4 = squares / (1 - h) ** np.clip(h * 60 / 2, 2, 4)
+    at_most = np.maximum(1 / own**2, squares)  # with which a row adds 1 to its η's variance
+    assert np.any(by_hc4 > at_most)
+    w = (V @ Z.T) ** 2 * np.minimum(by_hc4, at_most)
+    degrees = np.minimum(2 * w.sum(axis=1) ** 2 / (w**2).sum(axis=1), 58)
+    robust = stats.t.ppf(0.975, degrees) ** 2 * w.sum(axis=1)
+    expected = np.min(stats.norm.ppf(0.975) ** 2 * np.diag(V) / robust)
+    assert select(Z[:, 1], y, model="poisson").alpha == pytest.approx(expected, 1e-5)
+
+
 def test_sandwich_is_its_formula():
     X, y, _ = growing_noise(np.random.default_rng(1), 40)
     X = X * [1, 30] + 2
@@ -96,6 +117,37 @@ def test_sandwich_is_its_formula():
     robust = stats.t.ppf(0.95, degrees) ** 2 * w.sum(axis=1)
     expected = np.min(stats.norm.ppf(0.95) ** 2 * np.diag(V) * (e @ e / 37) / robust)
     assert select(X, y, level=0.9).alpha == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("rates", [(3.6, 3.75), (0.65, 0.75)])
+def test_a_median_of_counts_is_covered_near_a_jump(rates):
+    """The two groups' medians differ by 1, though a sample often has them equal."""
+    assert np.diff(stats.poisson.median(rates)) == 1
+    rng = np.random.default_rng(0)
+    covered = 0
+    for _ in range(40):
+        group = rng.integers(2, size=400)
+        low, high = select(group, rng.poisson(np.take(rates, group)), model="quantile").interval()[
+            1
+        ]
+        covered += low <= 1 <= high
+    assert covered >= 35
+
+
+def test_a_median_of_counts_that_is_far_from_a_jump_stays_sharp():
+    rng = np.random.default_rng(0)
+    group = rng.integers(2, size=2000)
+    low, high = select(group, rng.poisson(3.2 + group), model="quantile").interval()[1]
+    assert 0.95 < low < 1 < high < 1.05
+
+
+def test_without_ties_the_reach_of_jumps_is_the_sandwich_interval():
+    X, y, _ = correct(np.random.default_rng(0), 4000)
+    fits = Sample(X, y).under(predbench.find_model("selector", "quantile")).fits
+    ends = jumps.reach(fits.family, fits.spectrum.V, z=4.0)
+    own_sd = np.sqrt(1 / (fits.max_alpha * 4000 * stats.norm.pdf(0)))
+    expected = 4 * np.sqrt(np.pi / 2 / 4000) + jumps.MARGIN * own_sd
+    np.testing.assert_allclose(np.diff(ends) / 2, expected, 0.2)
 
 
 def test_a_row_that_is_fitted_exactly_counts_with_the_models_variance():

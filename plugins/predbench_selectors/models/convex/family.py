@@ -34,6 +34,7 @@ class Family:
         anchor: The minimiser or, without one, the posterior mode at the largest α allowed.
         max_alpha: That α. It is finite only without a minimiser, or with kinks.
         eta: Each row's linear predictor at the anchor.
+        unit: The scale of η on which the loss bends there.
         start: The sites of Laplace's method there, for a weight of 1.
         slopes: Of each row's loss at the anchor.
         curvatures: Likewise. With kinks, they are EP's sites at the natural α.
@@ -55,16 +56,17 @@ class Family:
 
         linear = design.X.dot(self.anchor)
         self.eta = offset + linear
-        unit = secant_unit(self.problem, linear)
-        self._width = FINEST_WIDTH * unit
+        self.unit = secant_unit(self.problem, linear)
+        self._width = FINEST_WIDTH * self.unit
         self._first_slopes, _ = loss.derivatives(offset, rows.y, self._width)
         self.slopes, self.curvatures = loss.derivatives(self.eta, rows.y, self._width)
         self.start = Sites(self.curvatures, self.curvatures * linear - self.slopes)
         is_rounding = np.abs(self.slopes).max() <= EXACT_FIT * np.abs(self._first_slopes).max()
         if self.minimiser is not None and (is_rounding or design.p == self.n):
             self.slopes = np.zeros(self.n)
-        if self._has_kinks(unit):
-            self._allow_for_kinks(linear, unit)
+        self.has_kinks = self._has_kinks(self.unit)
+        if self.has_kinks:
+            self._allow_for_kinks(linear, self.unit)
 
     def _mode(self, weights: ndarray, start: ndarray, width: float) -> ndarray:
         design = self.problem.design
@@ -99,10 +101,10 @@ class Family:
     @cached_property
     def unit_spreads(self) -> ndarray:
         """x'H⁻¹x for each row, with H the Hessian at the minimiser."""
-        return self.problem.design.spreads(self._inverse_hessian)
+        return self.problem.design.spreads(self.inverse_hessian)
 
     @cached_property
-    def _inverse_hessian(self) -> ndarray:
+    def inverse_hessian(self) -> ndarray:
         sizes = np.sqrt(np.diag(self._hessian))
         sizes[sizes == 0] = 1
         outer = np.outer(sizes, sizes)
@@ -116,7 +118,7 @@ class Family:
         if self.max_alpha < math.inf:
             return low, self.max_alpha
         leverage = min(float((self.unit_spreads * self.curvatures).max()), 1 - 1 / self.n)
-        return low, max(low, np.trace(self._inverse_hessian), leverage / (1 - leverage))
+        return low, max(low, np.trace(self.inverse_hessian), leverage / (1 - leverage))
 
     @cached_property
     def laplace_from(self) -> float:

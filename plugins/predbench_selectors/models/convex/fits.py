@@ -17,7 +17,7 @@ from ...search import HUGE, Costly, Loss
 from ..fits import Bootstrap, Fit, Fits, Fold, Rows, TestLoss
 from ..resampling import resample_counts
 from ..scores import Score, expected_loss, log_score
-from . import prefixes
+from . import jumps, prefixes
 from .family import CAP_WITHOUT_MINIMISER, Family, Path
 from .losses import ConvexLoss
 from .minimiser import Least, NoMinimiser, least_loss
@@ -213,6 +213,11 @@ class ConvexFits(Fits):
         guess = min(len(scores) / np.sum(scores**2) if scores.any() else 1.0, self.max_alpha)
         low = min(self.span[0], guess) / BOOTSTRAP_REACH
         return Bootstrap(distances, (low, min(guess * BOOTSTRAP_REACH, self.max_alpha)), guess)
+
+    def reach_of_jumps(self, coefficients: ndarray, z: float) -> ndarray | None:
+        if not (self.family.has_kinks and jumps.has_many_ties(self.y)):
+            return None
+        return jumps.reach(self.family, coefficients @ self.spectrum.V, z)
 
     def tested_on(self, test: TestSet) -> TestLoss:
         return _ConvexTestLoss(self, test)
