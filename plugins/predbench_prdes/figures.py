@@ -20,15 +20,16 @@ FEWEST_DECADES = 3  # of mass, on a prior's axis
 
 def figures(scenario: ScenarioResult, style: Style) -> Iterator[tuple[str, str, Figure]]:
     details = [each for case in scenario.cases for each in case.details.values()]
+    titles, cases = _distinct(scenario)
     if details:
         caption = (
             "Risk curves, cut off above. The marks below are the priors' atoms. The lower bound"
             " is on l0_risk, which is a curve's peak plus its weighted risk at 0."
         )
-        yield "risk", caption, _risks(scenario, style)
+        yield "risk", caption, _risks(scenario, titles, cases, style)
     if any(each["atoms"] or "log_slab" in each for each in details):
         caption = "The priors for θ > 0: each atom's mass, or a continuous slab's density."
-        yield "priors", caption, _priors(scenario, style)
+        yield "priors", caption, _priors(scenario, titles, cases, style)
 
 
 def _distinct(scenario: ScenarioResult) -> tuple[list[str], list[CaseResult]]:
@@ -47,8 +48,9 @@ def _distinct(scenario: ScenarioResult) -> tuple[list[str], list[CaseResult]]:
     return [", ".join(each) for each in parts], cases
 
 
-def _risks(scenario: ScenarioResult, style: Style) -> Figure:
-    titles, cases = _distinct(scenario)
+def _risks(
+    scenario: ScenarioResult, titles: list[str], cases: list[CaseResult], style: Style
+) -> Figure:
     figure, grid = panels(titles, "θ", "KL risk")
     figure.set_figheight(1.25 * figure.get_figheight())  # room for the rows of atoms
     guides: dict[str, float] = {}
@@ -101,8 +103,9 @@ def _draw_atoms(axes: Axes, case: CaseResult, style: Style, top: float, across: 
     axes.set_ylim(-RUG_ROW * top * (len(methods) + 1), top)
 
 
-def _priors(scenario: ScenarioResult, style: Style) -> Figure:
-    titles, cases = _distinct(scenario)
+def _priors(
+    scenario: ScenarioResult, titles: list[str], cases: list[CaseResult], style: Style
+) -> Figure:
     figure, grid = panels(titles, "θ", "log₁₀ mass")
     drawn = set()
     for axes, case in zip(grid, cases, strict=False):

@@ -30,6 +30,7 @@ GRID_STEPS = {"x": 1 / 32, "log s": 1 / 12, "log r": 1 / 8}
 MEAN_TOLERANCE = 1e-6
 QUANTILE_TOLERANCE = 1e-5
 CHANCE_TOLERANCE = 1e-6  # of its log, so that a small chance keeps its digits
+ROUNDING = 1e-12  # variances that differ by no more than this share are equal
 STEPS_PER_KAPPA = 8  # at first, in the table behind the losses
 MAX_NODES_EACH = 30  # a longer table for each coordinate is no quicker than their own integrals
 
@@ -144,12 +145,17 @@ def _through_a_grid(
         varying = {"x": x / sd, "log s": np.log(s)}
     else:
         varying = {"x": x}  # a shared s is 1
-    if isinstance(r, ndarray):
+    future = r * s
+    both_vary = isinstance(r, ndarray) and isinstance(s, ndarray)
+    follows_s = both_vary and np.ptp(future) <= ROUNDING * np.min(future)
+    if isinstance(r, ndarray) and not follows_s:
         varying["log r"] = np.log(r)
 
     def in_sds(*points: ndarray) -> ndarray:
         given = dict(zip(varying, points, strict=True))
         r_there = np.exp(given["log r"]) if "log r" in given else r
+        if follows_s:  # all the repeats have one variance
+            r_there = np.min(future) * np.exp(-given["log s"])
         if "log s" not in given:
             return exact(Observed(given["x"], s, r_there))
         sd_there = np.exp(given["log s"] / 2)

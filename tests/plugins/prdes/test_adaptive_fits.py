@@ -108,6 +108,26 @@ def test_values_far_more_precise_than_the_median_are_covered(method, centre, sd,
     assert np.mean(((low < y) & (y < high))[is_precise]) == pytest.approx(0.95, abs=0.04)
 
 
+@pytest.mark.parametrize("method", ["npmle", "npmle-raw"])
+@pytest.mark.parametrize("centre", [0, 100])
+def test_a_few_signals_among_many_precise_values_are_found(method, centre):
+    """Ten lie 6 of their standard errors from the rest, and one lies 1000 away."""
+    se = np.where(np.arange(30_000) < 10_000, 0.001, 1.0)
+    theta = np.full(len(se), float(centre))
+    theta[:11] += np.append(np.full(10, 0.006), -1)
+    x = np.random.default_rng(0).normal(theta, se)
+    law = predictive(x, method, past_variance=se**2, future_variance=se**2)
+    assert np.abs(law.mean - theta)[:11].max() < 0.003
+
+
+def test_no_precise_value_is_pulled_far_by_the_raw_fit():
+    rng = np.random.default_rng(0)
+    se = np.where(np.arange(20_000) < 8000, 0.02, 1.0)
+    x = rng.normal(3 * rng.standard_t(3, len(se)), se)
+    law = predictive(x, "npmle-raw", past_variance=se**2, future_variance=se**2)
+    assert np.abs((law.mean - x) / se).max() < 4
+
+
 def test_a_bounded_slabs_mean_at_a_far_outlier():
     """It is the edge less about 1/x."""
     prior = predbench.find_method("prde", "sus")(0.05, 1.0)

@@ -99,11 +99,15 @@ def test_modes_far_apart_are_both_found():
     np.testing.assert_allclose(law.quantile([0.25, 0.75])[:, 0], [0, 100], atol=1e-6)
 
 
-@pytest.mark.parametrize("varying", [0, 1, 2])
-def test_a_long_vector_is_interpolated_to_the_same_values(varying):
-    rng, n = np.random.default_rng(0), [5000, 20_000, 120_000][varying]
-    s = np.exp(rng.uniform(-0.1, 0.1, n) * (varying > 0))
-    t = 0.5 * s * np.exp(rng.uniform(-0.1, 0.1, n) * (varying > 1))
+@pytest.mark.parametrize(
+    ("varying", "n"), [("nothing", 5000), ("past", 20_000), ("both", 20_000), ("apart", 120_000)]
+)
+def test_a_long_vector_is_interpolated_to_the_same_values(varying, n):
+    rng = np.random.default_rng(0)
+    s = np.exp(rng.uniform(-0.1, 0.1, n) * (varying != "nothing"))
+    t = 0.5 * s * np.exp(rng.uniform(-0.1, 0.1, n) * (varying == "apart"))
+    if varying == "past":
+        t = np.full(n, 0.5)
     x = np.append(300, rng.uniform(-1, 4, n - 1))
     prior = Prior(0.9, Normals(0.1, 5))
     law = predictive(x, fixed(prior), past_variance=s, future_variance=t)

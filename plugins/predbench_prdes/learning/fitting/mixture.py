@@ -108,10 +108,14 @@ def effective_components(table: Marginals, weights: ndarray) -> float:
     It is Σₖ Σᵢ γᵢₖ² / Σᵢ γᵢₖ, where γᵢₖ is the chance that point i is from component k.
     """
     used = weights > 0
-    chances = table.scaled[used] * weights[used, None]
-    chances /= chances.sum(axis=0)
-    sizes = chances @ table.counts
-    return float(np.sum((chances**2 @ table.counts)[sizes > 0] / sizes[sizes > 0]))
+    sizes = np.zeros(used.sum())
+    squares = np.zeros(used.sum())
+    for part in _parts(len(table.counts)):
+        chances = table.scaled[used, part] * weights[used, None]
+        chances /= chances.sum(axis=0)
+        sizes += chances @ table.counts[part]
+        squares += chances**2 @ table.counts[part]
+    return float(np.sum(squares[sizes > 0] / sizes[sizes > 0]))
 
 
 def mixture_prior(weights: ndarray, means: ndarray, variances: ndarray, guard: float) -> Prior:

@@ -5,19 +5,20 @@ The usual grid is too coarse for those: it would move them by many of their own 
 
 from __future__ import annotations
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 from numpy import ndarray
 
 from ...priors.normals import Normals
-from .binning import Marginals, Points, binned, shared
+from .binning import SPIKE_SDS, Marginals, Points, binned, shared
 from .grid import STEP
 from .mixture import best_mixture
 
 PRECISE = 0.125  # a standard deviation below this; it is half the least of the usual widths
-MOST_POINTS = 2000  # of more precise values, an even selection stands for all
+MOST_POINTS = 2000  # of more precise values far from 0, a selection stands for all...
+MOST_STRETCHES = 1000  # ...which has at least...
+FEW = 2  # ...so many from each stretch of x that has any
 MOST_CELLS = 300  # that get a component of one width
 SHARE_STEP = 4  # between the shares of the mass that are tried for a new component
 LARGEST_LOG_RATIO = 300.0  # of two densities; it keeps sums of ratios finite
@@ -32,35 +33,37 @@ class Mixture(NamedTuple):
 
 
 class Precise(NamedTuple):
+    """The points that are precise, among those for the whole vector."""
+
     x: ndarray
     sd: ndarray
-    weight: float  # how many values each stands for
-    points: Points  # for the whole vector, with these unbinned
+    counts: ndarray
+    lumps: ndarray  # how many values each was picked to stand for; 1 for a bin's points
+    points: Points
 
     @classmethod
     def among(cls, x: ndarray, variance: ndarray) -> Precise | None:
+        """Bins would blur the precise values that are far from 0, so those are thinned instead."""
         if np.min(shared(variance)) >= PRECISE**2:
             return None
-        is_precise = variance < PRECISE**2
-        others = binned(x[~is_precise], variance[~is_precise])
-        x = x[is_precise]
-        s = variance[is_precise]
-        size = min(len(x), MOST_POINTS)
-        weight = len(x) / size
-        chosen = np.lexsort([s, x])[((np.arange(size) + 0.5) * weight).astype(int)]
-        points = Points(
-            np.append(others.x, x[chosen]),
-            np.append(np.broadcast_to(others.s, others.x.shape), s[chosen]),
-            np.append(others.counts, np.full(size, weight)),
-        )
-        return cls(x[chosen], np.sqrt(s[chosen]), weight, points)
+        is_far = (variance < PRECISE**2) & (x * x > SPIKE_SDS**2 * variance)
+        near = binned(x[~is_far], variance[~is_far])
+        far = _thinned(x[is_far], variance[is_far])
+        x = np.append(near.x, far.x)
+        s = np.append(np.broadcast_to(near.s, near.x.shape), far.s)
+        counts = np.append(near.counts, far.counts)
+        lumps = np.append(np.ones(len(near.x)), far.counts)
+        own = s < PRECISE**2
+        if not own.any():  # they are all but on that limit, and their bins' points are above it
+            return None
+        return cls(x[own], np.sqrt(s[own]), counts[own], lumps[own], Points(x, s, counts))
 
     def atoms(self) -> tuple[ndarray, ndarray]:
-        """Means and variances, on a grid as fine for each value as the usual one is for the median.
+        """Means and variances, on a grid that is fine enough for each value.
 
         If there would be too many, they lie further apart, and are as wide as their gaps.
         """
-        wanted = STEP * np.exp2(np.round(np.log2(self.sd)))
+        wanted = _steps(self.sd)
         least = wanted.min()
         while True:
             steps = np.maximum(wanted, least)
@@ -76,28 +79,57 @@ class Precise(NamedTuple):
 
         None is narrower than the noise of the values that it is put there for.
         """
-        price = self.weight * math.log(self.points.counts.sum() / self.weight)
+        n = self.points.counts.sum()
         log_marginals = self._log_marginals(fit)
         width = PRECISE
         while width >= self.sd.min():
-            centres = self._fullest_cells(width)
+            centres, lumps = self._fullest_cells(width)
             offered = self.points.normals(centres, np.array(width**2))
-            centres = centres[_gains(offered, log_marginals) > price]
+            centres = centres[_gains(offered, log_marginals) > lumps * np.log(n / lumps)]
             if len(centres):
-                means = np.append(fit.means, centres)
-                variances = np.append(fit.variances, np.full(len(centres), width**2))
+                kept = np.append(True, fit.weights[1:] > 0)  # the spike, and the others in use
+                means = np.append(fit.means[kept], centres)
+                variances = np.append(fit.variances[kept], np.full(len(centres), width**2))
                 weights, _ = best_mixture(self.points.normals(means, variances))
                 fit = Mixture(weights, means, variances)
                 log_marginals = self._log_marginals(fit)
             width /= 2
         return fit
 
-    def _fullest_cells(self, width: float) -> ndarray:
-        cells, counts = np.unique(np.round(self.x[self.sd <= width] / width), return_counts=True)
-        return width * cells[np.argsort(-counts, kind="stable")[:MOST_CELLS]]
+    def _fullest_cells(self, width: float) -> tuple[ndarray, ndarray]:
+        """Their centres, and the largest lump in each, which could pass for a cluster."""
+        own = self.sd <= width
+        cells, places = np.unique(np.round(self.x[own] / width), return_inverse=True)
+        lumps = np.ones(len(cells))
+        np.maximum.at(lumps, places, self.lumps[own])
+        fullest = np.argsort(-np.bincount(places, self.counts[own]), kind="stable")[:MOST_CELLS]
+        return width * cells[fullest], lumps[fullest]
 
     def _log_marginals(self, fit: Mixture) -> ndarray:
         return Normals(*fit).log_marginal(self.points.x, self.points.s)
+
+
+def _steps(sd: ndarray) -> ndarray:
+    """Of grids that are as fine for each value as the usual one is for the median."""
+    return STEP * np.exp2(np.round(np.log2(sd)))
+
+
+def _thinned(x: ndarray, s: ndarray) -> Points:
+    """An even selection from each stretch of x. A stretch with few values keeps them all."""
+    if len(x) <= MOST_POINTS:
+        return Points(x, s, np.ones(len(x)))
+    steps = _steps(np.sqrt(s))
+    while True:
+        centres = steps * (np.floor(x / steps) + 0.5)  # no two sizes of stretch share one
+        _, sizes = np.unique(centres, return_counts=True)
+        if len(sizes) <= MOST_STRETCHES:
+            break
+        steps = np.maximum(steps, 2 * steps.min())
+    kept = np.maximum(np.minimum(sizes, FEW), sizes * MOST_POINTS // len(x))
+    weights = np.repeat(sizes / kept, kept)
+    ranks = (np.cumsum(weights) - weights / 2).astype(int)
+    chosen = np.lexsort([s, x, centres])[ranks]
+    return Points(x[chosen], s[chosen], weights)
 
 
 def _gains(offered: Marginals, log_marginals: ndarray) -> ndarray:
