@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 FOR_INTERVALS = "sandwich"
 MOST_INFLATION = 1.2  # of the predictive means of counts, beyond which users are told
+ONLY_THE_PRIOR = "alpha is 0, so the posterior is the prior: no effect is estimated from the data."
 INFLATED = (
     "With {}, the predictive law of the counts has a long tail, and its mean is well above theirs."
     " To predict means, use loocv."
@@ -61,7 +62,7 @@ class Selection(Posterior):
     @property
     def notes(self) -> list[str]:
         """Sentences on what the data cannot tell, such as that it is separated."""
-        return self._problem.notes()
+        return self._problem.notes() + [ONLY_THE_PRIOR] * (self.alpha == 0)
 
     @property
     def names(self) -> list[str]:
@@ -157,6 +158,8 @@ def select(
     model, options = _share_out(model, options)
     found = _method(method, shuffle, options)
     chosen = Selection(_problem(X, y, model, formula, noise_variance, prior_variance), found, seed)
+    if chosen.alpha == 0:
+        _say_once(ONLY_THE_PRIOR)
     if note := chosen.note_on_means():
         _say_once(note)
     return chosen

@@ -13,6 +13,7 @@ from ..quantiles import special
 from .convex.exponential import ExponentialFamily
 from .convex.posterior import ConvexPrediction
 from .convex.tilting import Cavities, Moments
+from .poisson_lognormal import chance_of_at_most, least_count
 
 if TYPE_CHECKING:
     from scipy.stats.distributions import rv_frozen
@@ -65,6 +66,12 @@ class Poisson(ExponentialFamily):
                 arrays = np.broadcast_arrays(k, mean, spread)
                 y, *normal = (np.ravel(each).astype(float) for each in arrays)
                 return np.exp(-model.prediction(*normal).log_score(y)).reshape(arrays[0].shape)
+
+            def _cdf(self, k: ndarray, mean: ndarray, spread: ndarray) -> ndarray:
+                return chance_of_at_most(np.floor(k), mean, spread)
+
+            def _ppf(self, level: ndarray, mean: ndarray, spread: ndarray) -> ndarray:
+                return least_count(level, mean, spread)
 
             def _stats(self, mean: ndarray, spread: ndarray) -> tuple[ndarray | None, ...]:
                 return *model.prediction(mean, spread).response_moments(), None, None

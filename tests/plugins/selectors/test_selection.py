@@ -208,3 +208,12 @@ def test_an_offset_is_taken_from_the_response_and_added_to_predictions(model):
     expected = select(less, formula="wage ~ education", model=model)
     np.testing.assert_allclose(found.table(), expected.table(), 1e-6)
     np.testing.assert_allclose(found.predict(WAGES), expected.predict(less) + 30 * WAGES.experience)
+
+
+def test_a_note_says_when_the_posterior_is_only_the_prior():
+    X = np.arange(10.0)
+    for c, count in ((1, 0), (0, 1)):
+        notes = select(
+            X, np.sin(X), predbench.Method("constant", "selector", lambda X, y, c=c: c)
+        ).notes
+        assert sum("posterior is the prior" in each for each in notes) == count

@@ -12,7 +12,7 @@ from numpy import ndarray
 from ...spectrum import Spectrum
 from ..fits import Rows
 from .design import Design
-from .losses import ConvexLoss
+from .losses import ConvexLoss, NotConverged
 from .minimiser import FINEST_WIDTH, minimise, newton, secant_unit, weighted_derivatives
 from .propagation import Posteriors, Problem, Sites, propagate
 
@@ -130,9 +130,13 @@ class Family:
     def propagate(self, weights: ndarray, start: Sites, tolerance: float = TOLERANCE) -> Posteriors:
         """A posterior for each row of weights, from that row of `start`."""
         is_laplace = weights.max(axis=1) >= self.laplace_from
-        if not is_laplace.any():
-            return propagate(self.problem, weights, start, tolerance)
-        posteriors = propagate(self.problem, weights * ~is_laplace[:, None], start, tolerance)
+        by_sweeps = weights * ~is_laplace[:, None] if is_laplace.any() else weights
+        try:
+            posteriors = propagate(self.problem, by_sweeps, start, tolerance)
+        except NotConverged:  # as when the one row that held that start in place is left out
+            if start is self.start:
+                raise
+            posteriors = propagate(self.problem, by_sweeps, self.start, tolerance)
         for place in np.flatnonzero(is_laplace):
             posteriors.put(slice(place, place + 1), self._laplace(weights[place]))
         return posteriors
