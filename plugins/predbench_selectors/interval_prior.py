@@ -10,12 +10,13 @@ from functools import cache
 import numpy as np
 from numpy import ndarray
 
-from .models.fits import Estimate, Fit, Fits
+from .models.fits import Estimate, Fits
 
 # A prior leaves intervals their coverage if it has at most this weight beside the data, and moves
 # the estimates by at most this many sds.
 MOST_PRIOR_WEIGHT = 0.1
 MOST_SHIFT = 0.25
+GROSS = 2.0  # a move in sds at which an interval no longer holds the estimate without a prior
 # Where the posterior has more than this times the target's sd, only the prior bounds it. So it is
 # for a factor's level whose responses are all alike, and no prior would centre that.
 WIDEST = 2.5
@@ -33,6 +34,14 @@ def prior_factor(fits: Fits, alpha: float) -> float:
     return _widening(fits, alpha) if fits.has_minimiser else 1.0
 
 
+def fit_under(fits: Fits, alpha: float, factor: float) -> tuple[ndarray, ndarray]:
+    """The posterior mean, and a root of its covariance, with this factor on the prior's sd."""
+    if factor != 1:
+        fits = fits.with_rows(fits.rows._replace(X=factor * fits.X))
+    fit = fits.fit(alpha)
+    return factor * fit.mean, fit.times_root(factor * np.eye(len(fit.mean)))
+
+
 def _widening(fits: Fits, alpha: float) -> float:
     """Where columns are so collinear that their effects can exceed the response's sd."""
     information = fits.information()
@@ -47,38 +56,41 @@ def _centring(fits: Fits, alpha: float, target: Estimate) -> float:
 
     So the prior is the one that brings that mean closest to an estimate without this bias. But it
     is one prior for all coefficients, and those that few rows decide must not spoil the others.
+    Distances are in the posterior's own sds, since a prior that is too narrow also narrows those.
     """
-    usual = fits.fit(alpha)
 
     @cache
-    def gap(log_factor: float) -> ndarray:
-        if not log_factor:
-            return usual.mean - target.coefficients
-        factor = math.exp(log_factor)
-        rescaled = fits.with_rows(fits.rows._replace(X=factor * fits.X))
-        return factor * rescaled.fit(alpha).mean - target.coefficients
+    def under(log_factor: float) -> tuple[ndarray, ndarray]:
+        """The posterior mean less the target, and a root of the posterior's covariance."""
+        mean, root = fit_under(fits, alpha, math.exp(log_factor))
+        return mean - target.coefficients, root
 
     precision = alpha * target.hessian
-    in_sds = _bounded_directions(precision, usual)
+    _, usual = under(0.0)
+    bounded = _bounded_directions(precision, usual)
 
     def squared_shift(log_factor: float) -> float:
-        return float(np.sum((in_sds @ gap(log_factor)) ** 2))
+        gap, root = under(log_factor)
+        return float(np.sum(np.linalg.lstsq(bounded @ root, bounded @ gap)[0] ** 2))
 
     if squared_shift(0) <= MOST_SHIFT**2:
         return 1.0
     reported = fits.reported
     variances = np.sum(reported @ np.linalg.pinv(precision, hermitian=True) * reported, axis=1)
-    is_bounded = np.sum(usual.times_root(reported) ** 2, axis=1) < WIDEST**2 * variances
-    best = _least(squared_shift)
-    sds = np.sqrt(variances[is_bounded])
-    return math.exp(_short_of_harm(best, lambda log: reported[is_bounded] @ gap(log) / sds))
+    reported = reported[np.sum((reported @ usual) ** 2, axis=1) < WIDEST**2 * variances]
+
+    def shifts(log_factor: float) -> ndarray:
+        gap, root = under(log_factor)
+        return reported @ gap / np.linalg.norm(reported @ root, axis=1)
+
+    return math.exp(_short_of_harm(_least(squared_shift), shifts))
 
 
-def _bounded_directions(precision: ndarray, usual: Fit) -> ndarray:
+def _bounded_directions(precision: ndarray, usual: ndarray) -> ndarray:
     """Turns a gap into the target's sds, along the directions that the data bound."""
     sizes, axes = np.linalg.eigh(precision)
     in_sds = (axes * np.sqrt(np.maximum(sizes, 0))).T
-    directions, widths, _ = np.linalg.svd(usual.times_root(in_sds), full_matrices=False)
+    directions, widths, _ = np.linalg.svd(in_sds @ usual, full_matrices=False)
     return directions.T[widths < WIDEST] @ in_sds
 
 
@@ -100,7 +112,12 @@ def _least(squared_shift: Callable[[float], float]) -> float:
 
 
 def _short_of_harm(log_factor: float, shifts: Callable[[float], ndarray]) -> float:
-    """The nearest to this log factor at which no coefficient is moved into a bias of its own."""
+    """The nearest to this log factor at which no coefficient is moved into a bias of its own.
+
+    But one that the usual prior moves grossly comes first, if no other ends up as far out.
+    """
+    if np.abs(shifts(0)).max(initial=0) > max(GROSS, np.abs(shifts(log_factor)).max(initial=0)):
+        return log_factor
     low = np.minimum(shifts(0), 0) - MOST_SHIFT
     high = np.maximum(shifts(0), 0) + MOST_SHIFT
 

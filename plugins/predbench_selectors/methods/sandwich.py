@@ -16,9 +16,7 @@ exp(η) walls it in, and so would leave the minimiser behind.
 
 Under a lopsided loss, as for an outer quantile, a small α skews the posterior and moves its mean.
 There, coefficients with νⱼ below 5 can make the others' intervals only twice as wide as they need.
-
-A quantile of tied responses jumps between their values, which no variance describes. α is then
-lowered until every interval holds the values that are within reach of chance.
+`interval_alpha` bounds that skew, and allows for a quantile of tied responses.
 """
 
 from typing import Annotated
@@ -27,6 +25,7 @@ import numpy as np
 from annotated_types import Gt, Lt
 
 from ..decorator import selector
+from ..interval_alpha import allowing_for_jumps, short_of_skew
 from ..models.fits import Fits
 from ..models.information import Information
 from ..quantiles import half_width, squared_radius, student_squared_radius
@@ -34,11 +33,10 @@ from ..quantiles import half_width, squared_radius, student_squared_radius
 FULL_LEVERAGE = 1 - 1e-9  # such a row has no residual, and counts with the model's own variance
 HC4_POWERS = (2, 4)
 MOST_OWN_VARIANCE = 1.0  # of η; exp(η) is far from a parabola over a wider range
+MOST_GAIN = 4  # over the largest squared slope; at a kink, leverage does not shrink a slope
 LOPSIDED = 1.0  # a skewness of the slopes; the check loss exceeds it from about the quartiles out
 ENOUGH_DEGREES = 5  # below so many, Student's quantile soars
 MOST_EXCESS = 4  # over the variance that the well-known coefficients need: twice their width
-STEPS = (1.1, 2.0)  # the least and the most by which α is divided at a time, to allow for jumps
-MOST_STEPS = 60
 
 
 @selector("sandwich", for_intervals=True)
@@ -65,29 +63,16 @@ def sandwich(fits: Fits, level: Annotated[float, Gt(0), Lt(1)] = 0.95) -> float:
 
     needs = student_squared_radius(level, 1, degrees) * robust / V
     needed = np.max(needs, initial=0)
-    if needed and not fits.is_likelihood and _is_lopsided(information.slopes):
+    is_lopsided = needed and not fits.is_likelihood and _is_lopsided(information.slopes)
+    if is_lopsided:
         well_known = degrees >= min(ENOUGH_DEGREES, degrees.max())
         needed = min(needed, MOST_EXCESS * needs[well_known].max())
     if fits.is_likelihood or not needed:
         needed = max(needed, squared_radius(level, 1, freedom))
     alpha = min(squared_radius(level, 1) / float(needed), fits.max_alpha)
-    return _allowing_for_jumps(fits, alpha, half_width(level))
-
-
-def _allowing_for_jumps(fits: Fits, alpha: float, z: float) -> float:
-    """Lower α until each interval holds the values that the minimiser could jump to."""
-    ends = fits.reach_of_jumps(fits.reported, z)
-    if ends is None:
-        return alpha
-    for _ in range(MOST_STEPS):
-        fit = fits.fit(alpha)
-        gaps = np.abs(ends - (fits.reported @ fit.mean)[:, None]).max(axis=1)
-        widths = z * np.linalg.norm(fit.times_root(fits.reported), axis=1)
-        shortfall = np.max(gaps[widths > 0] / widths[widths > 0], initial=0)
-        if shortfall <= 1:
-            break
-        alpha /= float(np.clip(shortfall, *STEPS))
-    return alpha
+    if is_lopsided:
+        alpha = short_of_skew(fits, alpha)
+    return allowing_for_jumps(fits, alpha, half_width(level))
 
 
 @np.errstate(divide="ignore", invalid="ignore")
@@ -95,6 +80,8 @@ def _corrected_squares(fits: Fits, information: Information) -> np.ndarray:
     """Each row's squared slope, allowing for its leverage."""
     squares = information.slopes**2
     h = information.leverages
+    if not fits.is_likelihood:
+        return np.fmin(squares / (1 - h), MOST_GAIN * squares.max())
     if not fits.has_skewed_scores:
         return squares / (1 - h)
     power = np.clip(h / h.mean(), *HC4_POWERS)
