@@ -68,6 +68,15 @@ def test_third_party_methods_are_in_every_figure(results):
     assert "lower bound" in texts["risk"] & texts["differences"]
 
 
+def test_cases_with_the_same_curves_share_a_panel():
+    """A risk curve depends on the sparsity, and not on where a vector's signals lie."""
+    results = predbench.run("sparse-vectors", methods=["e-grid"])
+    assert len(results.scenarios["sparse-vectors"].cases) == 6
+    texts = figure_texts(results, "sparse-vectors")["risk"]
+    assert "KL risk" in texts
+    assert not any("pattern" in each for each in texts)
+
+
 def test_figures_mark_what_the_table_marks():
     from predbench.report.figures import common_figures
 

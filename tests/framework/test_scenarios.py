@@ -126,6 +126,11 @@ def test_bad_arguments(cli, words, message):
     assert message in cli("run", *words, code=2).stderr
 
 
+def test_a_task_without_models_refuses_one(write):
+    with pytest.raises(predbench.InputError, match="the task 'prde' has no models"):
+        predbench.run(write("bad.toml", 'model = "logistic"\n' + PRDE))
+
+
 @pytest.mark.slow
 def test_spelling_changes_no_value(write):
     expected = values(predbench.run(write("a/s.toml", SELECTOR), methods="train-test"))
