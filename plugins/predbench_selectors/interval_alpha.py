@@ -11,7 +11,8 @@ from numpy import ndarray
 from .interval_prior import fit_under, prior_factor
 from .models.fits import Fits
 
-STEP = 1.25  # by which α is multiplied or divided at a time
+STEP = 1.25  # by which α is multiplied or divided at a time...
+LONG_STEP = STEP**3  # ...or by this, while the intervals are short by more than that
 MOST_STEPS = 60
 MOST_SKEW = 1.5  # sds by which the mean of the rows' η may leave the minimiser's...
 MOST_SKEW_EACH = 0.75  # ...or this times √p, since as α falls that shift tends to √p sds
@@ -28,9 +29,10 @@ def short_of_skew(fits: Fits, alpha: float) -> float:
     at_minimiser = average_row @ fits.minimiser
     most = min(MOST_SKEW, MOST_SKEW_EACH * math.sqrt(fits.spectrum.rank))
     residual_sd = np.std(fits.y - fits.X @ fits.minimiser)
+    outwards = -np.sign(np.mean(fits.derivatives()[0] ** 3))  # a prior may pull the other way
     while STEP * alpha <= fits.max_alpha < math.inf:
         mean, sd = _summary(fits, alpha, average_row)
-        if abs(mean - at_minimiser) <= min(most * sd.item(), residual_sd):
+        if outwards * (mean - at_minimiser) <= min(most * sd.item(), residual_sd):
             break
         alpha *= STEP
     return alpha
@@ -42,14 +44,14 @@ def allowing_for_jumps(fits: Fits, alpha: float, z: float) -> float:
     ends = fits.reach_of_jumps(coefficients, z)
     if ends is None:
         return alpha
-    shortfalls = {}
+    shortfalls: dict[float, float] = {}
     for _ in range(MOST_STEPS):
         means, sds = _summary(fits, alpha, coefficients)
-        shortfalls[alpha] = np.max(np.abs(ends.T - means) / (z * sds))
+        shortfalls[alpha] = np.max(np.abs(ends.T - means) / (z * sds), initial=0)
         best = min(shortfalls, key=shortfalls.__getitem__)
         if shortfalls[alpha] <= 1 or alpha * STEP**STALLED < best:
             break
-        alpha /= STEP ** (1 if shortfalls[alpha] < STEP**3 else 3)
+        alpha /= LONG_STEP if shortfalls[alpha] > LONG_STEP else STEP
     return best
 
 
