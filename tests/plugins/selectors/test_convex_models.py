@@ -166,14 +166,16 @@ def test_the_quantiles_of_a_huge_count_are_log_normal():
     assert law.ppf(special.ndtr(1)).item() == pytest.approx(np.exp(20.5), 1e-6)
 
 
-def test_the_prior_of_a_loss_whose_centre_is_on_most_rows_kink():
+@pytest.mark.parametrize("method", ["bayes", "sandwich"])
+def test_the_prior_of_a_loss_whose_centre_is_on_most_rows_kink(method):
     """The best constant under the hinge loss is −1, the kink of the larger class."""
     hinge = model("hinge", response="binary", kinks=lambda y: 2 * y - 1)(
         lambda eta, y: np.maximum(1 - (2 * y - 1) * eta, 0)
     )
     x, noise = np.random.default_rng(0).standard_normal((2, 200))
     y = 1.0 * (x + 0.3 * noise > 0.7)
-    found = select(x, y, "bayes", model=hinge)
+    found = select(x, y, method, model=hinge)
+    assert found.alpha > 0.1
     assert np.mean((found.predict(x) > 0) == y) > 0.9
 
 
