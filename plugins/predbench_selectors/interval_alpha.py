@@ -40,7 +40,8 @@ def short_of_skew(fits: Fits, alpha: float) -> float:
 
 def allowing_for_jumps(fits: Fits, alpha: float, z: float) -> float:
     """Lower α until each interval of ± z sds holds the values that the minimiser could jump to."""
-    coefficients = fits.reported[fits.reported.any(axis=1)]
+    reported = fits.reported
+    coefficients = reported[reported.any(axis=1)]
     ends = fits.reach_of_jumps(coefficients, z)
     if ends is None:
         return alpha

@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 from numpy import ndarray
 
-from ..arrays import Places, chunks
+from ..arrays import Places, Real, chunks
 from ..gaussian import SIGMAS
 from ..integration.smooth_tabulation import LEAST_SMOOTH_R, tabulate_smooth
 from ..integration.tabulation import Tabulated
@@ -132,6 +132,15 @@ def _smoothed(function: Callable[[ndarray], ndarray], centres: ndarray, sd: floa
     return Cubic(np.convolve(values, kernel, "valid"))([centres / step - (first + 1)])
 
 
+def _shared_future(s: Real, r: Real) -> float | None:
+    """The repeats' one variance, if r varies only because s does."""
+    if not (isinstance(s, ndarray) and isinstance(r, ndarray)):
+        return None
+    futures = r * s
+    least = float(futures.min())
+    return least if np.ptp(futures) <= ROUNDING * least else None
+
+
 def _through_a_grid(
     exact: Callable[[Observed], ndarray],
     observed: Observed,
@@ -145,17 +154,15 @@ def _through_a_grid(
         varying = {"x": x / sd, "log s": np.log(s)}
     else:
         varying = {"x": x}  # a shared s is 1
-    future = r * s
-    both_vary = isinstance(r, ndarray) and isinstance(s, ndarray)
-    follows_s = both_vary and np.ptp(future) <= ROUNDING * np.min(future)
-    if isinstance(r, ndarray) and not follows_s:
+    future = _shared_future(s, r)
+    if isinstance(r, ndarray) and future is None:
         varying["log r"] = np.log(r)
 
     def in_sds(*points: ndarray) -> ndarray:
         given = dict(zip(varying, points, strict=True))
         r_there = np.exp(given["log r"]) if "log r" in given else r
-        if follows_s:  # all the repeats have one variance
-            r_there = np.min(future) * np.exp(-given["log s"])
+        if future is not None:
+            r_there = future * np.exp(-given["log s"])
         if "log s" not in given:
             return exact(Observed(given["x"], s, r_there))
         sd_there = np.exp(given["log s"] / 2)

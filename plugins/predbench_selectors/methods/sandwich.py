@@ -7,7 +7,8 @@ degrees of freedom, or n − p if that is less. So, with the normal and Student 
 
     α = minⱼ (z / t(νⱼ))² Vⱼ/Σⱼ.
 
-Under a likelihood, α is at most (z / t(n − p))², as the classical t interval has it.
+Under a likelihood, α is at most (z / t(n − p))², as the classical t interval has it. Without
+one, no squared slope is corrected to more than four times the largest.
 
 Counts have their largest residuals where the leverage is. For them, 1 − hᵢ gets the power of HC4,
 which is hᵢ over the mean leverage, held between 2 and 4. But that correction stops where a row adds

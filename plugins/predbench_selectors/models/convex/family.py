@@ -64,29 +64,30 @@ class Family:
         is_rounding = np.abs(self.slopes).max() <= EXACT_FIT * np.abs(self._first_slopes).max()
         if self.minimiser is not None and (is_rounding or design.p == self.n):
             self.slopes = np.zeros(self.n)
-        self.has_kinks = self._has_kinks(self.unit)
+        self.has_kinks = self._seems_kinked()
         if self.has_kinks:
-            self._allow_for_kinks(linear, self.unit)
+            self._allow_for_kinks(linear)
 
     def _mode(self, weights: ndarray, start: ndarray, width: float) -> ndarray:
         design = self.problem.design
         derivatives = weighted_derivatives(self.problem, weights)
         return newton(design, derivatives, np.ones(design.p), start, width)[0]
 
-    def _has_kinks(self, unit: float) -> bool:
+    def _seems_kinked(self) -> bool:
         """Whether a few rows hold all the curvature, so that Laplace's method fails."""
         loss = self.problem.loss
         if loss.is_smooth is not None:
             return not loss.is_smooth
         narrow = self.curvatures.sum()
-        wide = loss.derivatives(self.eta, self.problem.y, unit / (2 * self.n ** (1 / 3)))[1].sum()
+        width = self.unit / (2 * self.n ** (1 / 3))
+        wide = loss.derivatives(self.eta, self.problem.y, width)[1].sum()
         return not (narrow <= SMOOTH_RATIO * wide and wide <= SMOOTH_RATIO * narrow)
 
-    def _allow_for_kinks(self, linear: ndarray, unit: float) -> None:
+    def _allow_for_kinks(self, linear: ndarray) -> None:
         loss, _, y, _ = self.problem
         natural = loss.natural_alpha(self.eta, y) if self.slopes.any() else 1.0
         self.max_alpha = min(self.max_alpha, CAP_WITH_KINKS * natural)
-        _, smoothed = loss.derivatives(self.eta, y, unit / 2)
+        _, smoothed = loss.derivatives(self.eta, y, self.unit / 2)
         self.start = Sites(smoothed, smoothed * linear)
         # With the prior centred on the minimiser, where the curvature is wanted.
         centred = self.problem._replace(offset=self.eta)

@@ -17,7 +17,6 @@ import numpy as np
 from numpy import ndarray
 
 from .family import Family, Path
-from .propagation import Sites
 
 MANY = 0.5  # times √n; fewer equal responses are lost in the chance of a quantile's rank
 FEWEST = 3
@@ -39,20 +38,19 @@ def reach(family: Family, coefficients: ndarray, z: float) -> ndarray:
     """
     X = family.problem.design.X
     by_least_squares = np.diag(1 / np.einsum("ij,ij->j", X, X))  # its columns are orthogonal
-    inverses = family.inverse_hessian, by_least_squares
+    both_ways = np.concatenate([-coefficients, coefficients])
+    directions = np.concatenate([both_ways @ family.inverse_hessian, both_ways @ by_least_squares])
+    ends = _furthest(family, np.tile(both_ways, (2, 1)), directions, z)
+    downwards, upwards = ends.reshape(2, 2, len(coefficients)).max(axis=0)
+    return np.column_stack([-downwards, upwards])
+
+
+def _furthest(family: Family, coefficients: ndarray, directions: ndarray, z: float) -> ndarray:
+    """How high each coefficient gets, when the rows favour a move of β in its direction."""
     path = Path(family)
     sharpest = np.array([family.max_alpha])
     path.at(sharpest, TOLERANCE)
     start = path.starts(sharpest)
-    highs = [_furthest(family, start, coefficients, inverse, z) for inverse in inverses]
-    lows = [-_furthest(family, start, -coefficients, inverse, z) for inverse in inverses]
-    return np.column_stack([np.min(lows, axis=0), np.max(highs, axis=0)])
-
-
-def _furthest(
-    family: Family, start: Sites, coefficients: ndarray, inverse: ndarray, z: float
-) -> ndarray:
-    """Upwards, when each coefficient's move is its row of weights times `inverse`."""
     loss, design, y, _ = family.problem
     step = ON_KINK * family.unit
     slopes_below, _ = loss.derivatives(family.eta - 2 * step, y, step)
@@ -60,7 +58,7 @@ def _furthest(
     ends = np.empty(len(coefficients))
     for part in family.batches(len(coefficients)):
         own = coefficients[part]
-        moves = own @ inverse @ design.X.T
+        moves = directions[part] @ design.X.T
         gains = -moves * np.where(moves > 0, slopes_above, slopes_below)
         gains -= gains.mean(axis=1, keepdims=True)
         sizes = np.linalg.norm(gains, axis=1, keepdims=True)
