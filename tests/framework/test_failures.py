@@ -18,7 +18,6 @@ FAULTS = {
     "nan": ("return np.nan", "invalid", "got nan"),
     "negative": ("return -1", "invalid", "got -1"),
     "nothing": ("return None", "invalid", "got None"),
-    "hangs": ("time.sleep(1000)", "timeout", "no result within 2 s"),
     "segfaults": ("ctypes.string_at(0)", "crash", "signal 11"),
     "exits": ("sys.exit(3)", "crash", "SystemExit: 3"),
     "vanishes": ("os._exit(4)", "crash", "code 4"),
@@ -30,6 +29,8 @@ FAULTS = {
     "odd-exception": ("raise Odd(1, 2)", "error", "Odd"),
     "declines": ("raise predbench.Skip('not for me')", "skipped", "not for me"),
 }
+# Kept apart, so that no other fault races a timeout: filling fresh memory can take seconds.
+HANGS = {"hangs": ("time.sleep(1000)", "timeout", "no result within 5 s")}
 PRELUDE = """
 import ctypes
 class Odd(Exception):
@@ -44,37 +45,46 @@ def responses(file):
     return predbench.run(file, methods=probe).scenarios["study"].cases[0].of("probe", "alpha")
 
 
-@pytest.mark.slow
-def test_each_failure_costs_only_its_own_evaluation(cli, study):
+def run_with(faults, batched, limit, cli, study):
+    """Each fault strikes at one replication, which alone must fail. Gives the command's errors."""
     file = study(replications=40, n=[20])
     marked = float(responses(file)[21])
     text = PRELUDE
-    for name, (statement, _, _) in FAULTS.items():
+    for name, (statement, _, _) in faults.items():
         text += f'@selector("{name}")\ndef {name.replace("-", "_")}(X, y):\n'
         text += f"    if abs(y[0]) == {marked!r}:\n        {statement}\n    return 1\n"
-    batched = {f"batch-{name}": FAULTS[name] for name in ("raises", "hangs", "segfaults")}
-    for name, (statement, _, _) in batched.items():
+    in_batches = {f"batch-{name}": faults[name] for name in batched}
+    for name, (statement, _, _) in in_batches.items():
         text += f'@selector("{name}", batched=True)\ndef {name.replace("-", "_")}(X, y):\n'
-        text += (
-            f"    if {marked!r} in abs(y[:, 0]):\n        {statement}\n    return np.ones(len(y))\n"
-        )
-    words = ["run", file, "--plugin", plugin(text), *only(*FAULTS, *batched, *SOUND), "--no-report"]
-    words += ["--timeout", 2, "--memory", 0.5]
+        text += f"    if {marked!r} in abs(y[:, 0]):\n        {statement}\n"
+        text += "    return np.ones(len(y))\n"
+    expected = faults | in_batches
+    words = ["run", file, "--plugin", plugin(text), *only(*expected, *SOUND), "--no-report", *limit]
     done = cli(*words, code=1)
 
     results = predbench.load("results")
     failed = results.table.query("status != 'ok' and metric == 'mse'").set_index("method")
-    assert len(results.table) == 2 * 40 * (len(FAULTS) + len(batched) + 2)
-    assert Counter(failed.index) == Counter([*FAULTS, *batched])
-    for name, (_, status, message) in (FAULTS | batched).items():
+    assert len(results.table) == 2 * 40 * (len(expected) + len(SOUND))
+    assert Counter(failed.index) == Counter(list(expected))
+    for name, (_, status, message) in expected.items():
         assert (failed.replication[name], failed.status[name]) == (21, status), name
         assert message in failed.message[name]
     assert failed.value.isna().all()
     assert values(results, SOUND) == values(predbench.run(file, methods=SOUND))
     assert set(results.leaderboard().dropna(subset="rank").method) == set(SOUND)
-
     assert "0 evaluations to do" in cli(*words, code=1).stderr
-    (command,) = [x for x in done.stderr.splitlines() if "replay" in x and "--method raises" in x]
+    return done.stderr, marked
+
+
+@pytest.mark.slow
+def test_a_hang_costs_only_its_own_evaluation(cli, study):
+    run_with(HANGS, ["hangs"], ["--timeout", 5], cli, study)
+
+
+@pytest.mark.slow
+def test_each_failure_costs_only_its_own_evaluation(cli, study):
+    said, marked = run_with(FAULTS, ["raises", "segfaults"], ["--memory", 0.5], cli, study)
+    (command,) = [x for x in said.splitlines() if "replay" in x and "--method raises" in x]
     replayed = cli(*shlex.split(command)[1:], "--save", "data.npz", code=1, traceback=True)
     assert "plugin.py" in replayed.stderr
     assert abs(np.load("data.npz")["y"][0]) == marked
@@ -115,20 +125,24 @@ def test_a_hopeless_method_is_given_up_on(study):
 
 
 @pytest.mark.slow
-def test_a_longer_timeout_or_a_retry_tries_again(study, write):
-    file = study(replications=1, n=[20])
+def test_a_longer_timeout_tries_again(run, study):
+    file = study(["mse"], replications=1, n=[20])
     slow = selector("slow")(lambda X, y: time.sleep(1) or 1)
+    for timeout, status in [(0.2, "timeout"), (0.2, "timeout"), (60, "ok")]:
+        run(file, methods=slow, timeout=timeout)
+        assert list(run.results.table.status) == [status]
+
+
+@pytest.mark.slow
+def test_a_failure_that_has_gone_is_noticed(run, study, write):
+    file = study(["mse"], replications=1, n=[20])
     flaky = selector("flaky")(lambda X, y: 1 / os.path.exists("mended"))
-
-    def statuses(**options):
-        table = predbench.run(file, methods=[slow, flaky], out="out", report=False, **options).table
-        return list(table.query("metric == 'mse'").status)
-
-    assert statuses(timeout=0.2) == ["timeout", "error"]
-    assert statuses(timeout=0.2) == ["timeout", "error"]
-    assert statuses(timeout=30) == ["ok", "error"]
+    for _ in range(2):
+        run(file, methods=flaky)
+        assert list(run.results.table.status) == ["error"]
     write("mended", "")
-    assert statuses() == ["ok", "ok"]  # evaluated again, as a check, it no longer fails
+    run(file, methods=flaky)  # evaluated again, as a check
+    assert list(run.results.table.status) == ["ok"]
 
 
 @pytest.mark.slow
