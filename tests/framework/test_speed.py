@@ -1,6 +1,7 @@
 import math
 import os
 import subprocess
+from itertools import chain, repeat
 from pathlib import Path
 
 import pytest
@@ -10,18 +11,27 @@ from predbench.developing import speed
 from predbench.developing.affected import unaffected
 
 BASE = {"a.time_x": 1.0, "b.time_x": 1.0, "c.time_x": math.nan}
+SLOWER = BASE | {"b.time_x": 2.0}
+BUSY = {key: 1.8 * value for key, value in BASE.items()}
+
+
+def verdict(monkeypatch, base, head):
+    """Each commit gives its measures in turn, and then repeats the last."""
+    measures = {"base": chain(base, repeat(base[-1])), "head": chain(head, repeat(head[-1]))}
+    monkeypatch.setattr(speed, "read_config", lambda: {"env_dir": "env"})
+    monkeypatch.setattr(speed, "_commit", str)
+    monkeypatch.setattr(speed, "measure", lambda side, bench: next(measures[side.commit]))
+    return speed.compare_commits("base", "head", None, 1.4, everything=True)
 
 
 @pytest.mark.parametrize(
     ("head", "code", "words"),
     [
         ([BASE | {"a.time_x": 1.2, "new.time_x": 9.0}], 0, "0 regressions"),
-        ([BASE | {"b.time_x": 2.0}] * 3, 1, "b.time_x"),
-        (
-            [BASE | {"b.time_x": 2.0}, BASE],
-            0,
-            "0 regressions",
-        ),  # a disturbance, gone when tried again
+        ([SLOWER], 1, "b.time_x"),
+        ([SLOWER, BASE], 0, "0 regressions"),  # a disturbance, gone when tried again
+        ([SLOWER, SLOWER, SLOWER, BASE], 0, "0 regressions"),  # and a longer one
+        ([SLOWER, {}], 1, "b.time_x"),
         ([BASE | {"b.time_x": None}], 3, "Failed to run at head: b.time_x"),
         ([{}], 3, "Set-up failed"),
         ([dict.fromkeys(BASE, math.nan)], 3, "Set-up failed"),
@@ -29,18 +39,20 @@ BASE = {"a.time_x": 1.0, "b.time_x": 1.0, "c.time_x": math.nan}
     ],
 )
 def test_verdicts(monkeypatch, head, code, words):
-    measures = iter(head)
-
-    def measure(config, commit, bench):
-        return dict(next(measures) if commit.startswith("head") else BASE)
-
-    monkeypatch.setattr(speed, "_config", dict)
-    monkeypatch.setattr(speed, "_git", lambda *words: words[-1])
-    monkeypatch.setattr(speed, "_measure", measure)
-    text, found = speed.compare_commits("base", "head", None, 1.4, everything=True)
+    text, found = verdict(monkeypatch, [BASE], head)
     assert found == code
     assert words in text
     assert "a.time_x" not in text
+
+
+def test_a_machine_that_stays_busy_raises_no_alarm(monkeypatch):
+    assert verdict(monkeypatch, [BASE, BUSY], [BUSY])[1] == 0
+
+
+def test_one_disturbed_round_hides_no_regression(monkeypatch):
+    text, code = verdict(monkeypatch, [BASE, BUSY, BASE], [SLOWER])
+    assert code == 1
+    assert "2.00×" in text
 
 
 def test_outside_a_project(cli):

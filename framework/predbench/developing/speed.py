@@ -1,63 +1,68 @@
 """Compare commits and build the history site, with asv.
 
-asv exits with 1 for a regression and for a failed set-up alike, so the verdict is read from its
-result files instead.
+A shared machine can run at half its speed for minutes on end. So only values that were measured at
+about the same time are compared: first both commits at once, and then each suspect by turns.
 """
 
 from __future__ import annotations
 
-import itertools
-import json
 import math
 import os
 import re
 import site
 import subprocess
-import sys
 import sysconfig
-import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
+from statistics import median_low
+from typing import Any, NamedTuple
 
 from ..contracts.errors import InputError
 from ..contracts.logs import log
 from ..contracts.rounding import duration
 from ..contracts.tables import Table
+from .asv_runs import CONFIG, Measures, Side, asv, measure, only, read_config
 
-CONFIG = Path("asv.conf.json")
 REGRESSION = 1
 FAILED = 3
-CONFIRMATIONS = 2
-Measures = dict[str, float | None]  # None: the benchmark failed; NaN: it declined
+LEAD = 3  # in rounds, that settles a suspect: if 1 round in 20 misleads, 1 verdict in 7000 does
+MOST_ROUNDS = 9  # for a change close to the factor, which the median round then decides
+
+
+class Change(NamedTuple):
+    """One benchmark in one round. Changes sort by their ratios."""
+
+    ratio: float
+    before: float
+    after: float
 
 
 def compare_commits(
     base: str, head: str, bench: str | None, factor: float, everything: bool = False
 ) -> tuple[str, int]:
     """The verdict and its exit code. Unless `everything`, only what can differ is measured."""
-    config = _config()
-    commits = [
-        _git("rev-parse", "--verify", "--end-of-options", f"{x}^{{commit}}") for x in (base, head)
-    ]
+    config = read_config()
+    # Each commit has an environment of its own, and so stays installed between its turns.
+    own_environment = {"env_dir": os.path.join(config["env_dir"], "base")}
+    sides = [Side(base, _commit(base), config | own_environment), Side(head, _commit(head), config)]
     if not everything and not bench:
-        bench = _affected(config, commits)
-    measured = []
-    for name, commit in zip((base, head), commits, strict=True):
-        values = _measure(config, commit, bench)
+        bench = _affected(config, [side.commit for side in sides])
+    with ThreadPoolExecutor(len(sides)) as threads:
+        before, after = threads.map(lambda side: measure(side, bench), sides)
+    for name, values in ((base, before), (head, after)):
         if not any(map(_is_measured, values.values())):
             return (
                 f"Set-up failed: {name} could not be built or measured. See asv's output.",
                 FAILED,
             )
-        measured.append(values)
-    before, after = measured
-    _confirm(config, commits, measured, factor)
 
-    slower = _suspects(before, after, factor)
+    suspects = {key: x for key, x in _changes(before, after).items() if x.ratio > factor}
+    slower = _confirmed(suspects, sides, factor)
     count = len(after.keys() & before.keys())
     title = f"{len(slower)} regressions beyond {factor:g}× in {count} benchmarks"
     rows = [
-        [key, _shown(key, a), _shown(key, b), f"{b / a:.2f}×"] for key, (a, b) in slower.items()
+        [key, _shown(key, change.before), _shown(key, change.after), f"{change.ratio:.2f}×"]
+        for key, change in slower.items()
     ]
     lines = [Table(title, ["regression", base, head, "ratio"], rows).render() if rows else title]
     for key, value in after.items():
@@ -88,27 +93,43 @@ def _affected(config: dict[str, Any], commits: list[str]) -> str | None:
     return rf"^(?!.*\.({'|'.join(spared)})\.)"
 
 
-def _confirm(
-    config: dict[str, Any], commits: list[str], measured: list[Measures], factor: float
-) -> None:
-    """A suspect is measured again, and keeps its best value at each commit."""
-    sides = [1, 0]  # start with the commit that is installed
-    for _ in range(CONFIRMATIONS):
-        keys = _suspects(measured[0], measured[1], factor)
+def _confirmed(suspects: dict[str, Change], sides: list[Side], factor: float) -> dict[str, Change]:
+    """The suspects that are worse in most further rounds, each with its median round."""
+    rounds: dict[str, list[Change]] = {key: [] for key in suspects}
+    base, head = sides
+    for number in range(MOST_ROUNDS):
+        keys = [key for key, changes in rounds.items() if not _is_settled(changes, factor)]
         if not keys:
-            return
+            break
         log.info("measuring again: %s", ", ".join(keys))
         pattern = "|".join(f"^{re.escape(key)}$" for key in keys)
-        for side in sides:
-            for key, value in _measure(config, commits[side], pattern).items():
-                if value and _is_measured(value):
-                    measured[side][key] = min(value, measured[side].get(key) or math.inf)
-        sides.reverse()
+        if number % 2:  # they take turns to go first, so that a drift favours neither
+            after = measure(head, pattern)
+            before = measure(base, pattern)
+        else:
+            before = measure(base, pattern)
+            after = measure(head, pattern)
+        changes = _changes(before, after)
+        for key in keys:
+            rounds[key].append(changes.get(key, suspects[key]))  # a failure clears no suspect
+    medians = {key: median_low(changes) for key, changes in rounds.items()}
+    return {key: change for key, change in medians.items() if change.ratio > factor}
 
 
-def _suspects(before: Measures, after: Measures, factor: float) -> dict[str, tuple[float, float]]:
-    pairs = {key: (before.get(key) or math.nan, after[key] or math.nan) for key in after}
-    return {key: (old, new) for key, (old, new) in pairs.items() if new > factor * old}
+def _is_settled(changes: list[Change], factor: float) -> bool:
+    worse = sum(each.ratio > factor for each in changes)
+    others = len(changes) - worse
+    return abs(worse - others) >= LEAD
+
+
+def _changes(before: Measures, after: Measures) -> dict[str, Change]:
+    """Of the benchmarks that have a positive value at both commits."""
+    changes = {}
+    for key, new in after.items():
+        old = before.get(key)
+        if old is not None and new is not None and old > 0 and new > 0:
+            changes[key] = Change(new / old, old, new)
+    return changes
 
 
 def _is_measured(value: float | None) -> bool:
@@ -116,10 +137,10 @@ def _is_measured(value: float | None) -> bool:
 
 
 def build_history(commits: str, bench: str | None) -> tuple[str, int]:
-    config = _config()
+    config = read_config()
     _git("rev-list", "--end-of-options", commits, "--")
-    measured = _asv(CONFIG, "run", "--skip-existing-successful", *_only(bench), commits)
-    if _asv(CONFIG, "publish"):
+    measured = asv(CONFIG, "run", "--skip-existing-successful", *only(bench), commits)
+    if asv(CONFIG, "publish"):
         return "Set-up failed: the site could not be built. See asv's output.", FAILED
     text = f"Wrote {config['html_dir']}. To view it: asv preview"
     return (f"Some benchmarks failed. {text}", FAILED) if measured else (text, 0)
@@ -133,18 +154,8 @@ def lend_packages(environment: Path) -> None:
     (folder / "zz_predbench_lent.pth").write_text("\n".join(lines) + "\n", encoding="utf-8")
 
 
-def _config() -> dict[str, Any]:
-    from asv.util import UserError, load_json
-
-    if not CONFIG.is_file():
-        raise InputError(f"there is no {CONFIG} in this folder")
-    try:
-        config = load_json(str(CONFIG), js_comments=True)
-    except UserError as error:
-        raise InputError(f"{CONFIG}: {error}") from None
-    defaults = {"benchmark_dir": "benchmarks", "env_dir": "env", "html_dir": "html", "repo": "."}
-    _asv(CONFIG, "machine", "--yes", quiet=True)
-    return config | {key: str(Path(config.get(key, d)).resolve()) for key, d in defaults.items()}
+def _commit(name: str) -> str:
+    return _git("rev-parse", "--verify", "--end-of-options", f"{name}^{{commit}}")
 
 
 def _git(*words: str) -> str:
@@ -152,45 +163,6 @@ def _git(*words: str) -> str:
     if found.returncode:
         raise InputError(f"git {words[0]} {words[-1]}: {found.stderr.strip().splitlines()[0]}")
     return found.stdout.strip()
-
-
-def _only(bench: str | None) -> list[str]:
-    return [f"--bench={bench}"] if bench else []
-
-
-def _asv(config: Path, command: str, *words: str, quiet: bool = False) -> int:
-    path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", "")])
-    return subprocess.run(
-        [sys.executable, "-m", "asv", command, f"--config={config}", *words],
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL if quiet else sys.__stderr__,
-        env=os.environ | {"PATH": path},
-    ).returncode
-
-
-def _measure(config: dict[str, Any], commit: str, bench: str | None) -> Measures:
-    """One commit's values, by asv's names. Nothing stored earlier is used."""
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        (folder / "commits").write_text(commit)
-        (folder / CONFIG).write_text(json.dumps(config | {"results_dir": str(folder / "out")}))
-        _asv(folder / CONFIG, "run", "--show-stderr", *_only(bench), f"HASHFILE:{folder}/commits")
-        files = folder.glob(f"out/*/{commit[:8]}-*.json")
-        return {key: value for file in files for key, value in _values(file).items()}
-
-
-def _values(file: Path) -> Measures:
-    """Of one of asv's result files."""
-    content = json.loads(file.read_text())
-    values: Measures = {}
-    for benchmark, row in content["results"].items():
-        columns = dict(zip(content["result_columns"], row, strict=False))
-        points = itertools.product(*columns.get("params") or [])
-        results = columns.get("result") or itertools.repeat(None)
-        for point, value in zip(points, results, strict=False):
-            parameters = f"({', '.join(point)})" if point else ""
-            values[benchmark + parameters] = value
-    return values
 
 
 def _shown(key: str, value: float) -> str:
