@@ -49,8 +49,11 @@ def test_a_machine_that_stays_busy_raises_no_alarm(monkeypatch):
     assert verdict(monkeypatch, [BASE, BUSY], [BUSY])[1] == 0
 
 
-def test_one_disturbed_round_hides_no_regression(monkeypatch):
-    text, code = verdict(monkeypatch, [BASE, BUSY, BASE], [SLOWER])
+@pytest.mark.parametrize(
+    "base", [[BASE, BUSY, BASE], [BASE | {"b.time_x": 1.6}, BASE]], ids=["later", "at first"]
+)
+def test_one_disturbed_round_hides_no_regression(monkeypatch, base):
+    text, code = verdict(monkeypatch, base, [SLOWER])
     assert code == 1
     assert "2.00×" in text
 

@@ -13,9 +13,9 @@ import site
 import subprocess
 import sysconfig
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
-from statistics import median_low
-from typing import Any, NamedTuple
+from typing import Any
 
 from ..contracts.errors import InputError
 from ..contracts.logs import log
@@ -25,16 +25,42 @@ from .asv_runs import CONFIG, Measures, Side, asv, measure, only, read_config
 
 REGRESSION = 1
 FAILED = 3
-LEAD = 3  # in rounds, that settles a suspect: if 1 round in 20 misleads, 1 verdict in 7000 does
-MOST_ROUNDS = 9  # for a change close to the factor, which the median round then decides
+# Of `Suspect.evidence`. At the usual factor, a doubling gives it in three rounds, and noise that
+# keeps adding half needs six.
+ENOUGH_EVIDENCE = 1.0
+MOST_ROUNDS = 9  # for a change that is close to the factor
 
 
-class Change(NamedTuple):
-    """One benchmark in one round. Changes sort by their ratios."""
+@dataclass
+class Suspect:
+    """A benchmark that may be worse by more than `factor`, with its best value at each commit."""
 
-    ratio: float
     before: float
     after: float
+    factor: float
+    evidence: float = 0.0  # the sum of log(ratio/factor) over the further rounds
+    rounds: int = 0
+
+    def add_round(self, before: float, after: float) -> None:
+        self.before = min(self.before, before)
+        self.after = min(self.after, after)
+        self.evidence += math.log(after / before / self.factor)
+        self.rounds += 1
+
+    @property
+    def ratio(self) -> float:
+        return self.after / self.before
+
+    @property
+    def is_settled(self) -> bool:
+        if not self.rounds:
+            return False
+        return self.ratio <= self.factor or abs(self.evidence) >= ENOUGH_EVIDENCE
+
+    @property
+    def is_regression(self) -> bool:
+        """One lucky time can spoil the ratio, and one unlucky time the evidence, so both count."""
+        return self.ratio > self.factor and self.evidence >= 0
 
 
 def compare_commits(
@@ -56,13 +82,18 @@ def compare_commits(
                 FAILED,
             )
 
-    suspects = {key: x for key, x in _changes(before, after).items() if x.ratio > factor}
-    slower = _confirmed(suspects, sides, factor)
+    suspects = {
+        key: Suspect(old, new, factor)
+        for key, (old, new) in _pairs(before, after).items()
+        if new > math.sqrt(factor) * old  # not the whole factor, since noise can hide some of it
+    }
+    _measure_again(suspects, *sides)
+    slower = {key: each for key, each in suspects.items() if each.is_regression}
     count = len(after.keys() & before.keys())
     title = f"{len(slower)} regressions beyond {factor:g}× in {count} benchmarks"
     rows = [
-        [key, _shown(key, change.before), _shown(key, change.after), f"{change.ratio:.2f}×"]
-        for key, change in slower.items()
+        [key, _shown(key, each.before), _shown(key, each.after), f"{each.ratio:.2f}×"]
+        for key, each in slower.items()
     ]
     lines = [Table(title, ["regression", base, head, "ratio"], rows).render() if rows else title]
     for key, value in after.items():
@@ -93,14 +124,12 @@ def _affected(config: dict[str, Any], commits: list[str]) -> str | None:
     return rf"^(?!.*\.({'|'.join(spared)})\.)"
 
 
-def _confirmed(suspects: dict[str, Change], sides: list[Side], factor: float) -> dict[str, Change]:
-    """The suspects that are worse in most further rounds, each with its median round."""
-    rounds: dict[str, list[Change]] = {key: [] for key in suspects}
-    base, head = sides
+def _measure_again(suspects: dict[str, Suspect], base: Side, head: Side) -> None:
+    """In rounds, until each is settled."""
     for number in range(MOST_ROUNDS):
-        keys = [key for key, changes in rounds.items() if not _is_settled(changes, factor)]
+        keys = [key for key, each in suspects.items() if not each.is_settled]
         if not keys:
-            break
+            return
         log.info("measuring again: %s", ", ".join(keys))
         pattern = "|".join(f"^{re.escape(key)}$" for key in keys)
         if number % 2:  # they take turns to go first, so that a drift favours neither
@@ -109,27 +138,15 @@ def _confirmed(suspects: dict[str, Change], sides: list[Side], factor: float) ->
         else:
             before = measure(base, pattern)
             after = measure(head, pattern)
-        changes = _changes(before, after)
-        for key in keys:
-            rounds[key].append(changes.get(key, suspects[key]))  # a failure clears no suspect
-    medians = {key: median_low(changes) for key, changes in rounds.items()}
-    return {key: change for key, change in medians.items() if change.ratio > factor}
+        pairs = _pairs(before, after)
+        for key in pairs.keys() & keys:
+            suspects[key].add_round(*pairs[key])
 
 
-def _is_settled(changes: list[Change], factor: float) -> bool:
-    worse = sum(each.ratio > factor for each in changes)
-    others = len(changes) - worse
-    return abs(worse - others) >= LEAD
-
-
-def _changes(before: Measures, after: Measures) -> dict[str, Change]:
+def _pairs(before: Measures, after: Measures) -> dict[str, tuple[float, float]]:
     """Of the benchmarks that have a positive value at both commits."""
-    changes = {}
-    for key, new in after.items():
-        old = before.get(key)
-        if old is not None and new is not None and old > 0 and new > 0:
-            changes[key] = Change(new / old, old, new)
-    return changes
+    pairs = {key: (before.get(key) or math.nan, after[key] or math.nan) for key in after}
+    return {key: (old, new) for key, (old, new) in pairs.items() if old > 0 and new > 0}
 
 
 def _is_measured(value: float | None) -> bool:
