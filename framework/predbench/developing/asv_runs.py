@@ -13,6 +13,7 @@ import subprocess
 import sys
 import sysconfig
 import tempfile
+import threading
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,6 +22,8 @@ from ..contracts.errors import InputError
 CONFIG = Path("asv.conf.json")
 FOLDERS = {"benchmark_dir": "benchmarks", "env_dir": "env", "html_dir": "html", "repo": "."}
 Measures = dict[str, float | None]  # None: the benchmark failed; NaN: it declined
+# Before it prints anything, asv rewrites its file about the machine, which no other may then read.
+_STARTING = threading.Lock()
 
 
 class Side(NamedTuple):
@@ -54,15 +57,20 @@ def only(bench: str | None) -> list[str]:
 def asv(config: Path, command: str, *words: str, label: str = "", quiet: bool = False) -> int:
     """Its exit code. What it prints goes to standard error, each line after the `label`."""
     path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", "")])
-    with subprocess.Popen(
-        [sys.executable, "-m", "asv", command, f"--config={config}", *words],
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL if quiet else subprocess.PIPE,
-        env=os.environ | {"PATH": path},
-        errors="replace",
-    ) as process:
-        for line in process.stdout or ():
-            print(label + line, end="", file=sys.stderr, flush=True)
+    with _STARTING:
+        process = subprocess.Popen(
+            [sys.executable, "-m", "asv", command, f"--config={config}", *words],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            env=os.environ | {"PATH": path},
+            errors="replace",
+        )
+        assert process.stdout is not None
+        first_line = process.stdout.readline()
+    with process:
+        for line in itertools.chain([first_line], process.stdout):
+            if line and not quiet:
+                print(label + line, end="", file=sys.stderr, flush=True)
     return process.returncode
 
 
