@@ -5,10 +5,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.stats import norm
 
 import predbench
 from predbench_prdes import Vector, predictive
 from predbench_prdes.learning.fitting import binning
+from predbench_prdes.learning.fitting.grid import Grid
+from predbench_prdes.learning.fitting.mixture import best_mixture, effective_components
+from predbench_prdes.learning.fitting.table import Table
 
 # From R's EbayesThresh, ebnm, ashr and mixsqp, and from a plain implementation without binning or
 # tables. Each fit names its source, and the file states the tolerances.
@@ -82,6 +86,24 @@ def test_binning_moves_no_mean_by_a_thousandth(method, spread, outlier, monkeypa
 def test_means_far_apart_are_left_near_their_values(method, theta):
     x = theta + np.random.default_rng(1).standard_normal(len(theta))
     assert np.abs(predictive(x, method).mean - theta).max() < 6
+
+
+def test_a_table_in_blocks_is_small_and_gives_the_whole_tables_fit():
+    rng = np.random.default_rng(0)
+    s = np.exp(rng.uniform(-2, 2, 6000))
+    x = rng.normal(rng.choice(np.arange(-36, 37, 9), len(s)), np.sqrt(s))
+    means, variances = Grid.spanning(x).components(width=0)
+    table = Table.of_normals(binning.Points(x, s, np.ones(len(x))), means, variances)
+    weights, log_likelihood = best_mixture(table)
+
+    whole = norm.pdf(x, means[:, None], np.sqrt(s + variances[:, None]))
+    assert sum(block.scaled.size for block in table.blocks) < 0.9 * whole.size
+    marginals = weights @ whole
+    assert log_likelihood == pytest.approx(np.log(marginals).sum(), abs=1e-8)
+    assert (whole / marginals).sum(axis=1).max() - len(x) < 2e-5  # so no weights do better
+    chances = (weights[:, None] * whole / marginals)[weights > 0]
+    clusters = np.sum(np.sum(chances**2, axis=1) / chances.sum(axis=1))
+    assert effective_components(table, weights) == pytest.approx(clusters, rel=1e-9)
 
 
 def test_a_prde_is_told_the_weight_of_laplace_up_to_a_half():

@@ -13,13 +13,12 @@ from numpy import ndarray
 from ...priors.laplace import Laplace
 from ...priors.normals import Normals
 from ...priors.prior import Prior
-from .binning import Marginals
+from .table import Table
 
 SHORTFALL = 1e-5  # that is allowed in ℓ
 MAX_STEPS = 200  # ten times the usual number
 DAMPING = 1e-11  # keeps a step defined where neighbouring components are all but the same
 LARGEST_FALL = 0.9  # of any point's marginal in one step: Newton's method regains it only slowly
-POINTS = 2048  # at a time, which spares a copy of the whole table
 GUARD_RATE = 0.5
 
 
@@ -28,50 +27,36 @@ class MixtureFit(NamedTuple):
     log_likelihood: float
 
 
-def best_mixture(table: Marginals, wanted: float = -math.inf) -> MixtureFit:
+def best_mixture(table: Table, wanted: float = -math.inf) -> MixtureFit:
     """The weights that maximise ℓ.
 
     Args:
         table: The components at the data.
         wanted: The search ends as soon as it is certain that ℓ cannot reach this.
     """
-    components, log_scale, counts = table
-    n = counts.sum()
-    shares = counts / n
+    n = table.counts.sum()
+    shares = table.counts / n
     # Start with each point's weight on the component that suits it best.
-    weights = np.zeros(len(components))
-    for part in _parts(len(counts)):
-        weights += np.bincount(components[:, part].argmax(axis=0), shares[part], len(weights))
+    weights = np.zeros(table.size)
+    for points, components, scaled in table.blocks:
+        weights += np.bincount(components[scaled.argmax(axis=0)], shares[points], table.size)
     for _ in range(MAX_STEPS):
-        marginals = weights @ components
-        log_likelihood = float(counts @ (np.log(marginals) + log_scale))
-        gradient = components @ (shares / marginals)
+        marginals = table.mixed(weights)
+        log_likelihood = float(table.counts @ (np.log(marginals) + table.log_scale))
+        gradient = table.summed(shares / marginals)
         shortfall = n * (gradient.max() - 1)
         if shortfall < SHORTFALL or log_likelihood + shortfall < wanted:
             break
 
         useful = (weights > 0) | (gradient > 1)
-        hessian = _hessian(components, useful, np.sqrt(shares) / marginals)
+        hessian = table.products(useful, np.sqrt(shares) / marginals)  # meanᵢ(LⱼᵢLₖᵢ/mᵢ²)
         direction = -weights
         direction[useful] += _newton_target(hessian, gradient[useful], weights[useful])
-        step = _step_length(direction @ components / marginals, shares)
+        step = _step_length(table.mixed(direction) / marginals, shares)
         if not step:
             break
         weights = weights + step * direction
     return MixtureFit(weights, log_likelihood)
-
-
-def _parts(points: int) -> list[slice]:
-    return [slice(start, start + POINTS) for start in range(0, points, POINTS)]
-
-
-def _hessian(components: ndarray, useful: ndarray, factors: ndarray) -> ndarray:
-    """meanᵢ(LⱼᵢLₖᵢ/mᵢ²) for the useful components, with each point's √share/m as its factor."""
-    total = np.zeros((useful.sum(), useful.sum()))
-    for part in _parts(len(factors)):
-        roots = components[useful, part] * factors[part]
-        total += roots @ roots.T
-    return total
 
 
 def _newton_target(hessian: ndarray, gradient: ndarray, weights: ndarray) -> ndarray:
@@ -102,20 +87,16 @@ def _step_length(changes: ndarray, shares: ndarray) -> float:
     return step
 
 
-def effective_components(table: Marginals, weights: ndarray) -> float:
+def effective_components(table: Table, weights: ndarray) -> float:
     """How many clusters the data tell apart: components that overlap count as one, or little more.
 
     It is Σₖ Σᵢ γᵢₖ² / Σᵢ γᵢₖ, where γᵢₖ is the chance that point i is from component k.
     """
     used = weights > 0
-    sizes = np.zeros(used.sum())
-    squares = np.zeros(used.sum())
-    for part in _parts(len(table.counts)):
-        chances = table.scaled[used, part] * weights[used, None]
-        chances /= chances.sum(axis=0)
-        sizes += chances @ table.counts[part]
-        squares += chances**2 @ table.counts[part]
-    return float(np.sum(squares[sizes > 0] / sizes[sizes > 0]))
+    marginals = table.mixed(weights)
+    sums = table.summed(table.counts / marginals)[used]
+    squares = table.products(used, np.sqrt(table.counts) / marginals).diagonal()
+    return float(np.sum(weights[used] * squares / sums))
 
 
 def mixture_prior(weights: ndarray, means: ndarray, variances: ndarray, guard: float) -> Prior:

@@ -14,6 +14,7 @@ from ...priors.normals import Normals
 from .binning import SPIKE_SDS, Marginals, Points, binned, shared
 from .grid import STEP
 from .mixture import best_mixture
+from .table import Table
 
 PRECISE = 0.125  # a standard deviation below this; it is half the least of the usual widths
 MOST_POINTS = 2000  # of more precise values far from 0, a selection stands for all...
@@ -90,7 +91,7 @@ class Precise(NamedTuple):
                 kept = np.append(True, fit.weights[1:] > 0)  # the spike, and the others in use
                 means = np.append(fit.means[kept], centres)
                 variances = np.append(fit.variances[kept], np.full(len(centres), width**2))
-                weights, _ = best_mixture(self.points.normals(means, variances))
+                weights, _ = best_mixture(Table.of_normals(self.points, means, variances))
                 fit = Mixture(weights, means, variances)
                 log_marginals = self._log_marginals(fit)
             width /= 2

@@ -14,6 +14,7 @@ from ...decorator import adaptive
 from ...priors.prior import Prior
 from ..fitting.binning import Marginals, binned, shared
 from ..fitting.mixture import best_mixture, mixture_prior
+from ..fitting.table import Table
 
 NULL_OBSERVATIONS = 9  # the penalty acts as so many observations that only the spike explains
 
@@ -36,7 +37,7 @@ def ash(x: ndarray, variance: ndarray, r: Real, guard: bool = True) -> Prior:
         np.append(data.log_scale, 0),
         np.append(data.counts, NULL_OBSERVATIONS),
     )
-    fit = best_mixture(penalised)
+    fit = best_mixture(Table([penalised]))
     return mixture_prior(fit.weights, np.zeros(len(variances)), variances, guard / len(x))
 
 

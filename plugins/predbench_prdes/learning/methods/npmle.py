@@ -18,6 +18,7 @@ from ..fitting.binning import binned
 from ..fitting.grid import Grid
 from ..fitting.mixture import best_mixture, effective_components, mixture_prior
 from ..fitting.precise import Mixture, Precise
+from ..fitting.table import Table
 
 WIDTHS = (2.0, 1.0, 0.5, 0.25)
 FEW_CLUSTERS = 3  # of the raw fit, which the usual drop allows for
@@ -51,14 +52,14 @@ def _smoothest(x: ndarray, variance: ndarray, drop: float) -> Mixture:
     points = binned(x, variance)
     grid = Grid.spanning(x)
     atoms = grid.components(width=0)
-    table = points.normals(*atoms)
+    table = Table.of_normals(points, *atoms)
     raw = best_mixture(table)
     clusters = effective_components(table, raw.weights)
     further = max(clusters - FEW_CLUSTERS, 0)
     enough = raw.log_likelihood - drop * (1 + FOR_A_CLUSTER * further)
     for width in WIDTHS:
         components = grid.components(width)
-        fit = best_mixture(points.normals(*components), wanted=enough)
+        fit = best_mixture(Table.of_normals(points, *components), wanted=enough)
         if fit.log_likelihood >= enough:
             return Mixture(fit.weights, *components)
     return Mixture(raw.weights, *atoms)

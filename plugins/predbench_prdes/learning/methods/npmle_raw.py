@@ -14,6 +14,7 @@ from ..fitting.binning import binned
 from ..fitting.grid import Grid
 from ..fitting.mixture import best_mixture, mixture_prior
 from ..fitting.precise import Precise
+from ..fitting.table import Table
 from . import EBNM
 
 
@@ -24,5 +25,5 @@ def npmle_raw(x: ndarray, variance: ndarray, r: Real) -> Prior:
     if precise := Precise.among(x, variance):
         means, variances = np.hstack([(means, variances), precise.atoms()])
     points = precise.points if precise else binned(x, variance)
-    fit = best_mixture(points.normals(means, variances))
+    fit = best_mixture(Table.of_normals(points, means, variances))
     return mixture_prior(fit.weights, means, variances, guard=0)
