@@ -166,17 +166,56 @@ def test_the_quantiles_of_a_huge_count_are_log_normal():
     assert law.ppf(special.ndtr(1)).item() == pytest.approx(np.exp(20.5), 1e-6)
 
 
+@model("hinge", response="binary", kinks=lambda y: 2 * y - 1)
+def hinge(eta, y):
+    return np.maximum(1 - (2 * y - 1) * eta, 0)
+
+
 @pytest.mark.parametrize("method", ["bayes", "sandwich"])
 def test_the_prior_of_a_loss_whose_centre_is_on_most_rows_kink(method):
     """The best constant under the hinge loss is −1, the kink of the larger class."""
-    hinge = model("hinge", response="binary", kinks=lambda y: 2 * y - 1)(
-        lambda eta, y: np.maximum(1 - (2 * y - 1) * eta, 0)
-    )
     x, noise = np.random.default_rng(0).standard_normal((2, 200))
     y = 1.0 * (x + 0.3 * noise > 0.7)
     found = select(x, y, method, model=hinge)
     assert found.alpha > 0.1
     assert np.mean((found.predict(x) > 0) == y) > 0.9
+
+
+def test_a_flat_stretch_of_minimisers_is_not_separation():
+    """Under the hinge loss, any η in [−1, 1] is best for a group with as many 0s as 1s."""
+    group = np.repeat([0.0, 1.0], 20)
+    balanced = np.tile([0.0, 1.0], 20)
+    for y in (balanced, np.append(balanced[:20], np.arange(20) > 3)):
+        assert not select(group, y, "bayes", model=hinge).notes
+
+
+@pytest.mark.slow
+def test_a_hinge_fit_that_may_collapse_to_a_constant_is_covered():
+    """A third of these fits have no slope at all."""
+    rng = np.random.default_rng(0)
+
+    def drawn(n):
+        x = rng.standard_normal(n)
+        return x, 1.0 * (x + rng.logistic(size=n) > 1)
+
+    x, y = drawn(100_000)
+    slope = optimize.fmin(
+        lambda b: np.maximum(1 - (2 * y - 1) * (b[0] + b[1] * x), 0).mean(), [-1, 1], disp=False
+    )[1]
+    intervals = [select(*drawn(100), model=hinge).interval()[1] for _ in range(30)]
+    assert sum(low < slope < high for low, high in intervals) >= 26
+
+
+@pytest.mark.slow
+def test_a_plugins_median_of_mostly_zeros_is_like_the_built_in_one():
+    absolute = model("absolute", kinks=lambda y: y)(lambda eta, y: np.abs(y - eta))
+    rng = np.random.default_rng(0)
+    for _ in range(5):
+        x = rng.standard_normal((150, 2))
+        y = (rng.random(150) < 0.45) * rng.exponential(size=150)
+        own, built_in = (select(x, y, model=each) for each in (absolute, "quantile"))
+        assert np.all(np.abs(own.mean - built_in.mean) < built_in.sd)
+        assert np.all(own.sd > built_in.sd / 10)
 
 
 def test_rows_that_alone_decide_a_direction_keep_their_digits():

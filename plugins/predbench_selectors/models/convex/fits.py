@@ -215,8 +215,6 @@ class ConvexFits(Fits):
         return Bootstrap(distances, (low, min(guess * BOOTSTRAP_REACH, self.max_alpha)), guess)
 
     def reach_of_jumps(self, coefficients: ndarray, z: float) -> ndarray | None:
-        if self.loss.response == "binary":  # a classifier's fit is not drawn to the responses
-            return None
         if not (self.family.has_kinks and jumps.has_many_ties(self.y)):
             return None
         return jumps.reach(self.family, coefficients @ self.spectrum.V, z)

@@ -1,9 +1,9 @@
 """How far the minimiser could jump, when the loss has kinks and many responses are tied.
 
-So it is for a quantile of counts or ratings. The Hessian there says that the fit is all but
-certain, though a few more rows on one side would move it to the next value. So for each
-coefficient, and each way, the rows are reweighted as far in favour of that move as chance allows,
-and refitted. Without ties, that would give the ends of the sandwich interval.
+So it is for a quantile of counts or ratings, and for a hinge loss whose fit is all but constant.
+The Hessian there says that the fit is all but certain, though a few more rows on one side would
+move it far. So for each coefficient, and each way, the rows are reweighted as far in favour of that
+move as chance allows, and refitted. Without ties, that would give the sandwich interval's ends.
 
 Two moves are tried. The one by the Hessian falls on the rows that are closest to a jump. The one
 by least squares is spread over all rows, since several groups of them may have to jump at once.
@@ -20,7 +20,9 @@ from .family import Family, Path
 
 MANY = 0.5  # times √n; fewer equal responses are lost in the chance of a quantile's rank
 FEWEST = 3
-ON_KINK = 1e-7  # of the loss's unit; the step in η over which a row's slope is taken on each side
+# Of the loss's unit: the step in η over which a row's slope is taken on each side. It exceeds the
+# error of a minimiser that was found by secants.
+ON_KINK = 1e-3
 MARGIN = 2.0  # sds of a refit, whose mean stops short of the value that it jumps to
 TOLERANCE = 1e-2  # of EP, in sds
 
@@ -52,7 +54,7 @@ def _furthest(family: Family, coefficients: ndarray, directions: ndarray, z: flo
     path.at(sharpest, TOLERANCE)
     start = path.starts(sharpest)
     loss, design, y, _ = family.problem
-    step = ON_KINK * family.unit
+    step = ON_KINK * loss.untied_unit(family.eta, y)
     slopes_below, _ = loss.derivatives(family.eta - 2 * step, y, step)
     slopes_above, _ = loss.derivatives(family.eta + 2 * step, y, step)
     ends = np.empty(len(coefficients))

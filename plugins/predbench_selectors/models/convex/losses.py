@@ -15,6 +15,8 @@ from .tilting import Cavities, Moments
 
 UNITS = (1e-12, 1e12)  # the range in which a loss's unit of η is looked for
 NARROW = 1e-3  # of a secant beside that unit, for it to give the slope
+WILD = 30.0  # times the upper decile; no value counts as more than that in a tamed mean
+ALL_BUT_EXACT = 1e-10  # a decile below this share of the largest value is that of tied responses
 
 
 class NotConverged(predbench.InputError):
@@ -47,6 +49,10 @@ class ConvexLoss(ABC):
     def bends(self, y: ndarray) -> list[ndarray]:
         """The η at which it has a kink or a sharp bend, each with an entry for each y."""
         return []
+
+    def distances_from_kinks(self, eta: ndarray, y: ndarray) -> ndarray:
+        """Of each row's η from the nearest of its `bends`; 0 if the loss has none."""
+        return np.abs(np.array(self.bends(y) or [eta]) - eta).min(axis=0)
 
     def derivatives(self, eta: ndarray, y: ndarray, width: float) -> tuple[ndarray, ndarray]:
         """Its slope and its curvature in η. By default, by secants over ± `width` and twice that.
@@ -98,9 +104,13 @@ class ConvexLoss(ABC):
                 low = middle
         return high
 
+    def untied_unit(self, eta: ndarray, y: ndarray) -> float:
+        """A positive `unit`, which rows that are tied on a kink cannot make all but 0."""
+        return max(self.unit(eta, y), tamed_mean(self.distances_from_kinks(eta, y))) or 1.0
+
     def natural_alpha(self, eta: ndarray, y: ndarray) -> float:
         """About the α at which the posterior has the spread of the minimiser, which fits `eta`."""
-        slopes, curvatures = self.derivatives(eta, y, self.unit(eta, y) / 4 or 1.0)
+        slopes, curvatures = self.derivatives(eta, y, self.untied_unit(eta, y) / 4)
         if not (slopes.any() and curvatures.any()):
             return 1.0
         return float(curvatures.mean() / np.mean(slopes**2))
@@ -108,3 +118,10 @@ class ConvexLoss(ABC):
     def exact_minimiser(self, X: ndarray, y: ndarray, weights: ndarray) -> ndarray | None:
         """If Newton's method does not suit the loss, its own way. X has orthogonal columns."""
         return None
+
+
+def tamed_mean(sizes: ndarray) -> float:
+    """One gross response, which does not move a quantile, must not set its unit either."""
+    decile = float(np.quantile(sizes, 0.9, method="higher"))
+    is_scale = decile > ALL_BUT_EXACT * sizes.max()
+    return float(np.minimum(sizes, WILD * decile if is_scale else np.inf).mean())

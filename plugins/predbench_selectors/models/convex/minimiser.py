@@ -85,7 +85,7 @@ def minimise(
         start = _from_thinned_rows(problem)
     derivatives = weighted_derivatives(problem, weights)
     beta, is_held = minimise_sum(design, derivatives, partial(secant_unit, problem), start)
-    return None if is_held and not _rises_both_ways(loss, y) else beta
+    return None if is_held and _may_fall_for_ever(loss, y) else beta
 
 
 def _from_thinned_rows(problem: Problem) -> ndarray | None:
@@ -101,11 +101,17 @@ def _from_thinned_rows(problem: Problem) -> ndarray | None:
     return start if at_start < loss.varying(offset, y).sum() else None
 
 
-def _rises_both_ways(loss: ConvexLoss, y: ndarray) -> bool:
-    """If every row's loss does, there is a minimiser, though it may be one of many."""
+def _may_fall_for_ever(loss: ConvexLoss, y: ndarray) -> bool:
+    """Unless some row's loss does, there is a minimiser, though it may be one of many.
+
+    A loss that is flat beyond a kink, like the hinge, has reached its least value there.
+    """
     with np.errstate(all="ignore"):
         middle, *ends = loss.varying(np.array([[0.0], [-FAR], [FAR]]), y)
-    return not np.any(ends <= middle)
+    falls = ends <= middle
+    for kink in loss.bends(y):
+        falls &= ends < loss.varying(kink, y)
+    return bool(falls.any())
 
 
 def weighted_derivatives(problem: Problem, weights: ndarray | None) -> Derivatives:

@@ -46,12 +46,9 @@ class ConvexModel(ConvexLoss, WorkingModel):
 
     def spread(self, y: ndarray, offset: ndarray | None, centre: float) -> float:
         eta = np.full(len(y), centre) if offset is None else centre + offset
-        unit = self.unit(eta, y, HALVINGS)
-        if not (kinks := self.bends(y)):
-            return unit
-        # Rows that are tied on a kink at the centre would make that unit all but 0.
-        distances = np.abs(np.array(kinks) - eta).min(axis=0)
-        return max(unit, float(np.sqrt(np.mean(distances**2))))
+        # Rows that are tied on a kink at the centre would make the unit all but 0.
+        distances = self.distances_from_kinks(eta, y)
+        return max(self.unit(eta, y, HALVINGS), float(np.sqrt(np.mean(distances**2))))
 
     def describe(self, noise_sd: float, estimated: bool) -> str:
         return f"Model: {self.title(noise_sd)}; the posterior is a normal approximation (EP)."
