@@ -1,3 +1,5 @@
+from itertools import permutations
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -5,6 +7,7 @@ from scipy import stats
 import predbench
 from made_up import results, scenario
 from predbench.ranking.cases import rank
+from predbench.report.wide import wide_table
 
 RUNS = 1500
 SLACK = 2.5 * np.sqrt(0.05 * 0.95 / RUNS)  # of the simulation itself
@@ -248,3 +251,57 @@ def test_compare_sees_a_change_of_alpha_at_any_size():
     for factor, verdict in ((1 + 1e-12, "same"), (2, "changed"), (1e9, "changed")):
         found = verdicts(base, factor * base, direction="descriptive", ends=(0, np.inf))
         assert found["m"] == verdict
+
+
+@pytest.mark.parametrize("order", list(permutations(["noisy", "best", "few"])), ids="-".join)
+def test_a_method_with_fewer_replications_is_placed_beside_its_likest(order):
+    """On its few replications, the noisy method happens to be far behind."""
+    rng = np.random.default_rng(0)
+    best = rng.normal(size=1000)
+    noisy = best + 1 + 3 * rng.normal(size=1000)
+    noisy[:20] += 3
+    values = {"noisy": noisy, "best": best, "few": best[:20] + 0.1 + 0.01 * rng.normal(size=20)}
+    made = scenario({name: values[name] for name in order})
+    entries = rank(made, made.cases[0], made.metric())
+    assert [(x.method, x.rank) for x in entries] == [("best", 1), ("few", 2), ("noisy", 3)]
+    assert list(results(made).standings().method) == ["best", "few", "noisy"]
+    assert "(20 replications)" in wide_table(made, [made.metric()]).render()
+
+
+def test_pairs_that_contradict_each_other_still_leave_a_leader():
+    wiggle = np.tile([-1.0, 1.0], 100)
+    second = 1 + wiggle
+    second[:10] -= 9
+    made = scenario({"first": np.zeros(200), "second": second, "few": -0.1 + wiggle[:10] / 100})
+    few, first, second = rank(made, made.cases[0], made.metric())
+    assert (few.method, few.rank, first.rank, second.rank) == ("few", 1, 2, 2)
+    assert second.difference_low < 0 == second.difference_high
+
+
+@pytest.mark.parametrize("scale", [1e-170, 1e160])
+def test_ranks_and_errors_do_not_depend_on_the_scale(scale):
+    values = np.random.default_rng(0).normal(size=(3, 50)) + np.array([[0], [0.01], [5]])
+    for usual, scaled in zip(ranked(values), ranked(scale * values), strict=True):
+        assert (scaled.method, scaled.rank, scaled.fragile) == (usual.method, usual.rank, False)
+        assert scaled.se / scale == pytest.approx(usual.se)
+        assert scaled.difference_low / scale == pytest.approx(usual.difference_low, nan_ok=True)
+
+
+def verdicts_on_other_data(before, after):
+    runs = [results(scenario({"a": x}, seed=str(i))) for i, x in enumerate((before, after))]
+    return set(predbench.compare(*runs).verdict)
+
+
+def test_compare_does_not_trust_a_small_sample_without_spread():
+    many = np.arange(1000) < 950
+    assert verdicts_on_other_data(np.ones(20), many) == {"same"}
+    assert verdicts_on_other_data(np.arange(20) < 10, many) == {"same", "worse"}
+
+
+def test_compare_takes_one_infinite_value_on_other_data_for_chance():
+    base = np.linspace(1, 2, 100)
+    once = np.append(base[1:], np.inf)
+    assert verdicts_on_other_data(base, once) == {"same"}
+    assert "worse" in verdicts_on_other_data(base, once + 1)
+    assert "changed" in verdicts_on_other_data(base, np.append(base[::2], [np.inf] * 50))
+    assert verdicts(base, once)["m"] == "worse"

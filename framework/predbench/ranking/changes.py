@@ -178,9 +178,15 @@ def _values(
         first, second = (np.arctan(x / (scale if scale > 0 else 1)) for x in (first, second))
     else:
         before, after = (mean_and_se(each)[0] for each in (first, second))
-        if bound is not None or not math.isfinite(before + after):
-            yield _Contrast(metric, before, after, _difference(before, after), bound or 0.0, 0)
-            if bound is None and not (math.isfinite(before) or math.isfinite(after)):
+        if bound is not None:
+            yield _Contrast(metric, before, after, _difference(before, after), bound, 0)
+            return
+        infinite = sum(not math.isfinite(each) for each in (before, after))
+        if infinite:
+            # On other data, one rare infinite value may be chance; only its rate can tell.
+            if paired or infinite == 2:
+                yield _Contrast(metric, before, after, _difference(before, after), 0.0, 0)
+            if not paired or infinite == 2:
                 yield from _behind_infinite_means(metric, [first, second], paired)
             return
     if not paired:
@@ -205,10 +211,17 @@ def _behind_infinite_means(
 def _unpaired(
     metric: MetricInfo, before: float, after: float, first: np.ndarray, second: np.ndarray
 ) -> _Contrast:
+    """With Welch's standard error, or with that of no change if it is larger.
+
+    A small sample of a skewed metric, such as coverage, often shows far too little spread.
+    """
     old_mean, old_se = mean_and_se(first)
     new_mean, new_se = mean_and_se(second)
-    df = min(len(first), len(second)) - 1
-    return _Contrast(metric, before, after, new_mean - old_mean, math.hypot(old_se, new_se), df)
+    sizes = (len(first), len(second))
+    residuals = np.concatenate([first - old_mean, second - new_mean])
+    pooled_se = mean_and_se(residuals)[1] * sum(sizes) / math.sqrt(math.prod(sizes))
+    se = max(math.hypot(old_se, new_se), pooled_se)
+    return _Contrast(metric, before, after, new_mean - old_mean, se, min(sizes) - 1)
 
 
 def _is_drastic(first: np.ndarray, second: np.ndarray, ratios_count: bool) -> bool:

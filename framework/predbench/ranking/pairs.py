@@ -13,6 +13,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy import ndarray
 
+from .summaries import lengths
+
 LEVEL = 0.95
 ROUNDING = 1e-12  # relative differences below this are arithmetic, not merit
 BATCHES = 500  # replications are resampled in at most so many groups, which bounds the cost
@@ -56,7 +58,12 @@ class Pairs:
         self.low, self.high = self._interval(self.gaps.mean, self.sums.mean)
         self.difference = self._with_infinities(self._gap(self.gaps.mean, self.sums.mean))
         self.se = np.where(self.finite[:, None] & self.finite, self.gaps.se, math.nan)
-        self.loss = self._comparable_means()
+        self._anchors = self._closest_anchors()
+        self.loss = self._comparable(self.means, self.gaps.mean)
+        if self._anchors:  # a pair's few replications do not overrule better-known differences
+            is_ahead = self.loss[:, None] < self.loss
+            self.low[is_ahead & (self.low > 0)] = 0
+            self.high[is_ahead.T & (self.high < 0)] = 0
         self._resampled_ranks: dict[tuple[int, str], ndarray] = {}
 
     def _combined(self, sign: int) -> _Combined:
@@ -74,7 +81,7 @@ class Pairs:
                 centre = np.nan_to_num(values.sum(axis=1) / n)
                 values -= centre[:, None]
                 values *= both
-                error = np.sqrt(np.einsum("ij,ij->i", values, values) / (n - 1) / n)
+                error = lengths(values) / np.sqrt(n * (n - 1))
             mean[i:, i] = sign * centre
             mean[i, i:] = centre
             se[i, i:] = se[i:, i] = np.where(n > 1, error, np.inf)
@@ -114,12 +121,32 @@ class Pairs:
             plain = np.where(means[:, None] == means, 0, means[:, None] - means)
         return np.where(self.finite[:, None] & self.finite, gaps, plain)
 
-    def _comparable_means(self) -> ndarray:
+    def _closest_anchors(self) -> list[tuple[int, int]]:
+        """Each method, with the one before it to which its difference is best known.
+
+        They come by falling numbers of replications. The first needs no anchor, and is left out.
+        """
+        counts = self.present.sum(axis=1) * self.finite
+        if self.present.all() or not counts.any():
+            return []
+        placed = [int(counts.argmax())]
+        counts[placed] = 0
+        anchors = []
+        while counts.any():
+            waiting = np.flatnonzero(counts == counts.max())
+            errors = self.gaps.se[waiting][:, placed]
+            row, column = np.unravel_index(errors.argmin(), errors.shape)
+            method = int(waiting[row])
+            anchors.append((method, placed[column]))
+            placed.append(method)
+            counts[method] = 0
+        return anchors
+
+    def _comparable(self, means: ndarray, gaps: ndarray) -> ndarray:
         """The means, each corrected for the luck of its replications if it has only some."""
-        means = self.means
-        if not self.present.all() and self.finite.any():
-            fullest = int(np.argmax(self.present.sum(axis=1) * self.finite))
-            means = np.where(self.finite, means[fullest] + self.gaps.mean[:, fullest], means)
+        means = means.copy()
+        for method, anchor in self._anchors:
+            means[..., method] = means[..., anchor] + gaps[..., method, anchor]
         return np.abs(means) if self.absolute else means
 
     def resampled_ranks(self, resamples: int, seed: str) -> ndarray:
@@ -148,11 +175,7 @@ class Pairs:
         shared[..., ~self.finite] = 0
         swapped = shared.transpose(0, 2, 1)
         low, _ = self._interval(swapped - shared, swapped + shared)
-        fullest = int(np.argmax(self.present.sum(axis=1) * self.finite))
-        loss = np.where(
-            self.finite, own[:, [fullest]] + (swapped - shared)[..., fullest], self.means
-        )
-        return low, np.abs(loss) if self.absolute else loss
+        return low, self._comparable(np.where(self.finite, own, self.means), swapped - shared)
 
 
 @lru_cache(maxsize=KEPT_WEIGHTS)

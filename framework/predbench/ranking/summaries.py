@@ -18,6 +18,7 @@ NAN = math.nan
 FEW = 0.01
 MOST_VARIANCE = 0.8
 ENOUGH_TO_TELL = 20  # replications
+LEAST_LENGTH = 1e-140  # below which squares may have lost digits
 
 
 class Spread(NamedTuple):
@@ -75,7 +76,16 @@ def mean_and_se(values: np.ndarray) -> tuple[float, float]:
         mean = float(values.mean())
         if len(values) < 2 or not math.isfinite(mean):
             return mean, NAN
-        return mean, float(values.std(ddof=1)) / math.sqrt(len(values))
+        length = lengths(values[None] - mean).item()
+    return mean, length / math.sqrt(len(values) * (len(values) - 1))
+
+
+def lengths(rows: np.ndarray) -> np.ndarray:
+    """The root of each row's sum of squares, also where the squares leave the range of floats."""
+    found = np.sqrt(np.einsum("ij,ij->i", rows, rows))
+    extreme = (found < LEAST_LENGTH) | (found == math.inf)
+    found[extreme] = np.hypot.reduce(rows[extreme], axis=1)  # right, but ten times as slow
+    return found
 
 
 def spread(values: np.ndarray, ends: tuple[float, float]) -> Spread:
@@ -139,6 +149,6 @@ def _is_fragile(values: np.ndarray, entry: Entry) -> bool:
     """Then a blow-up is rare enough for its rate to be unknown, and a t interval misleads."""
     if len(values) < ENOUGH_TO_TELL or not 1e-9 * abs(entry.mean) < entry.se < math.inf:
         return False
-    squares = (values - entry.mean) ** 2
+    squares = ((values - entry.mean) / entry.se) ** 2
     count = math.ceil(FEW * len(values))
     return bool(np.partition(squares, -count)[-count:].sum() > MOST_VARIANCE * squares.sum())

@@ -10,7 +10,7 @@ from ..contracts.results import CaseResult, MetricInfo, ScenarioResult
 from ..contracts.rounding import duration, rounded
 from ..contracts.tables import Table
 from ..ranking.cases import BoardOf, board, rank, reference_entry
-from ..ranking.changes import Change
+from ..ranking.changes import CHANGED, Change
 from ..ranking.standings import Contest, Standing, standings
 from ..ranking.summaries import Entry, summarise
 from . import cells, records
@@ -211,5 +211,9 @@ def changes_table(found: Sequence[Change]) -> Table:
         for x in moved
     ]
     header = ["scenario", "case", "method", "metric", "verdict", "before", "after"]
-    title = f"{len(moved):,} changes beyond noise in {len(found):,} comparisons"
+    changed = sum(each.verdict in CHANGED for each in moved)
+    alone = len(moved) - changed
+    title = f"{changed:,} changes beyond noise in {len(found) - alone:,} comparisons"
+    if alone:
+        title += f"; {alone:,} added or removed"
     return Table(title, header, rows, left=5)

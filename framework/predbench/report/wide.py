@@ -39,7 +39,7 @@ def wide_table(
                 if entry and entry.leads:
                     strong.add((len(rows), len(lead) + place))
             name = metric.name if len(rows) == first else ""
-            texts = [_cell(entry, metric, scenario.exact) for entry in entries]
+            texts = [_cell(column, method, metric, scenario.exact) for column in columns]
             rows.append([name, method][-len(lead) :] + texts)
     *above, header = _headings(scenario.cases)
     aims = "; ".join(f"{each.name} ({cells.aim(each)})" for each in metrics)
@@ -55,12 +55,15 @@ def _by_method(
     return {each.method: each for each in entries if each}
 
 
-def _cell(entry: Entry | None, metric: MetricInfo, exact: bool) -> str:
+def _cell(column: dict[str, Entry], method: str, metric: MetricInfo, exact: bool) -> str:
+    entry = column.get(method)
     if entry is None:
         return "–"
     text = cells.value(entry, metric, exact)
-    problems = cells.problems(entry)
-    return f"{text} ({problems})" if text and problems else text or problems
+    remark = cells.problems(entry)
+    if not remark and entry.evaluations < max(each.evaluations for each in column.values()):
+        remark = f"{entry.evaluations:,} replications"
+    return f"{text} ({remark})" if text and remark else text or remark
 
 
 def _headings(cases: Sequence[CaseResult]) -> list[list[str]]:
@@ -105,6 +108,7 @@ def wide_records(scenario: ScenarioResult, metrics: Sequence[MetricInfo]) -> lis
             for entry in ranking.entries:
                 record: Record = own[entry.method]
                 record |= summary_columns(entry, metric, prefix)
+                record[prefix + "replications"] = entry.replications
                 record[prefix + "best"] = entry.leads
                 record[prefix + "problems"] = cells.problems(entry)
         found += own.values()
