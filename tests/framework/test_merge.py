@@ -174,3 +174,41 @@ def test_a_failure_on_a_further_replication_is_kept(run, study):
     run(study(["alpha"], replications=4, n=[20]), plugins=fussy, methods="mine", out="b")
     assert predbench.load("a").ok
     assert not predbench.merge("a", "b").ok
+
+
+@pytest.mark.slow
+def test_grids_over_different_keys_get_every_key(run, write):
+    """The first holds n fixed, the second the noise, and the third n again."""
+    start = 'task = "selector"\nreplications = 3\nmetrics = ["mse"]\n'
+    parts = {
+        "a": ("n = 100", '"noise.sd" = [1, 3]'),
+        "b": ('noise = { kind = "normal", sd = 3 }', "n = [30, 100]"),
+        "c": ("n = 30", '"noise.sd" = [1, 3]'),
+    }
+    expected = {}
+    for name, (fixed, grid) in parts.items():
+        text = f'{start}[data]\nprocess = "linear"\nbeta = [1.0]\n{fixed}\n[grid]\n{grid}'
+        run(write("s.toml", text), methods="mle", out=name)
+        for case in run.results.scenarios["s"].cases:
+            title = f"noise.sd = {case.data['noise']['sd']}, n = {case.data['n']}"
+            expected[title] = case.of("mle", "mse").mean()
+    cases = predbench.merge(*parts).scenarios["s"].cases
+    assert {case.title: case.of("mle", "mse").mean() for case in cases} == expected
+
+
+@pytest.mark.slow
+def test_each_version_and_default_has_its_own_line(run, study):
+    listed = 'methods = ["mine", { name = "mine", grid = { c = [0.5, 2] } }]'
+    file = study(replications=3, n=[20], more=listed)
+    for out, factor in (("a", 1), ("b", 10)):
+        text = f"@selector('mine')\ndef f(X, y, c: float = 1.0): return {factor} * c"
+        run(file, plugins=plugin(text, f"{out}.py"), out=out)
+    figure = predbench.merge("a", "b").plot("study", "c", "alpha")
+    names = [text.get_text().strip() for text in figure.legends[0].texts]
+    lines = [list(line.get_ydata()) for line in figure.axes[0].lines]
+    assert dict(zip(names, lines, strict=True)) == {
+        "mine (a)": [1, 1],
+        "mine (a) by c": [0.5, 2],
+        "mine (b)": [10, 10],
+        "mine (b) by c": [5, 20],
+    }

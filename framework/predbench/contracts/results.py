@@ -41,6 +41,7 @@ class MethodInfo(NamedTuple):
     citation: str = ""
     origin: str = ""
     edition: str = ""  # added to its label where scenarios hold different methods under that one
+    merge_mark: str = ""  # what a merge added to its label, to tell it from another version
 
 
 class Failure(NamedTuple):

@@ -21,6 +21,7 @@ from ..store.manifest import (
     View,
     new_id,
 )
+from .axes import common_axes
 from .copying import Holding, Source, copy_rows, shared_out
 from .labels import new_labels
 from .parts import Part, grouped
@@ -150,6 +151,7 @@ def _view(group: Sequence[Part], out: RunFolder) -> View:
     first = group[0]
     metrics: dict[str, MetricRecord] = {}
     cases: dict[str, CaseView] = {}
+    axes = common_axes(group)
     for part in group:
         for metric in part.record.view.metrics:
             metrics.setdefault(
@@ -158,7 +160,7 @@ def _view(group: Sequence[Part], out: RunFolder) -> View:
         for key, case in part.cases.items():
             old = case.context
             context = Context(old.data, part.id(old.process), part.id(old.task))
-            cases.setdefault(key, replace(case, context=context, shown={}))
+            cases.setdefault(key, replace(case, axes=axes[key], context=context, shown={}))
     views = [part.record.view for part in group]
     has_files = views[0].folder != "."
     return replace(

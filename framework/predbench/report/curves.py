@@ -150,15 +150,21 @@ def _along_an_option(
     for case in scenario.cases:
         panel = panels[case.title] = {}
         for label, point in _points(scenario, case, metric, labels).items():
-            options = dict(scenario.options(label)) if label in scenario.entrants else {}
-            name = label
-            if x in options:
-                point = point._replace(x=options.pop(x))
-                name = scenario.entrants[label].name + (
-                    f"({case_title(options)})" if options else ""
-                )
-            panel.setdefault(name, []).append(point)
+            if label in scenario.entrants and x in scenario.options(label):
+                point = point._replace(x=scenario.options(label)[x])
+                label = _line_name(scenario, label, x)
+            panel.setdefault(label, []).append(point)
     return panels
+
+
+def _line_name(scenario: ScenarioResult, label: str, x: str) -> str:
+    """It is shared by the labels that differ only in the option `x`, and by no level line."""
+    method = scenario.entrants[label]
+    others = {key: value for key, value in method.options.items() if key != x}
+    name = f"{method.name}({case_title(others)})" if others else method.name
+    name += method.merge_mark
+    is_taken = name in scenario.entrants and x not in scenario.options(name)
+    return f"{name} by {x}" if is_taken else name
 
 
 class _Axis:

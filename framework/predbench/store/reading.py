@@ -78,6 +78,7 @@ def as_result(
             citation=method.citation,
             origin=origin,
             edition=marks.get(label, ""),
+            merge_mark=label.removeprefix(method.first_label or label),
         )
     lines = _with_reference(labels, view)
     cases = [
