@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+from pathlib import Path
 
 import pytest
 
@@ -93,3 +94,23 @@ def test_a_metric_that_was_not_recorded(odd, cli):
         in cli("leaderboard", odd.folder, "--metric", "klrisk", code=2).stderr
     )
     assert "seconds" in cli("leaderboard", odd.folder, "--metric", "seconds").stdout
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("view", [[], ["--standings"], ["--wide"]], ids=str)
+def test_every_view_has_the_same_records_as_json_and_csv(odd, cli, view):
+    words = ["leaderboard", odd.folder, *view, "--format"]
+    records = json.loads(cli(*words, "json").stdout)
+    rows = list(csv.DictReader(io.StringIO(cli(*words, "csv").stdout)))
+    assert [x["method"] for x in records] == [x["method"].removeprefix("'") for x in rows]
+    assert len(records) >= len(ODD)
+
+
+@pytest.mark.slow
+def test_export_replaces_only_parquet(odd, cli, write):
+    write("wages.csv", "wage\n1\n")
+    refused = cli("export", odd.folder, "--parquet", "wages.csv", code=2)
+    assert "wages.csv: this would replace another kind of file" in refused.stderr
+    assert Path("wages.csv").read_text() == "wage\n1\n"
+    for _ in range(2):
+        cli("export", odd.folder, "--parquet", "rows")

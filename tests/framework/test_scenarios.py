@@ -49,6 +49,18 @@ BAD = [
     ),
 ]
 MORE = [
+    (
+        SELECTOR.replace("task = ", "task =\u00a0"),
+        "not valid TOML: Invalid value (at line 1, column 7), which has the character NO-BREAK",
+    ),
+    (
+        f"```toml\n{SELECTOR}\n```",
+        "not valid TOML: Invalid statement (at line 1, column 1); remove the lines of backticks",
+    ),
+    (
+        SELECTOR.replace("[grid]", "noise = { sd = 2 }\n[grid]"),
+        "data.noise: this table needs the key `kind`",
+    ),
     (PRDE.replace("0.01", "0"), "grid.eta: should be greater than or equal to 1e-300"),
     (PRDE.replace("0.01", "nan"), "grid.eta: should be"),
     (SELECTOR.replace("10,", "true,"), "grid.n: should be a number"),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import tomllib
+import unicodedata
 from pathlib import Path
 from typing import Any
 
@@ -33,7 +34,7 @@ def read_toml(path: Path) -> tuple[str, dict[str, Any]]:
     try:
         content = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
-        raise InputError(f"not valid TOML: {error}") from None
+        raise InputError(f"not valid TOML: {error}{_what_is_there(text, str(error))}") from None
     except RecursionError:
         raise InputError(TOO_DEEP) from None
     except ValueError:  # Python refuses to read an integer of thousands of digits
@@ -42,6 +43,20 @@ def read_toml(path: Path) -> tuple[str, dict[str, Any]]:
         raise InputError(f"{place}a number may have at most {MAX_DIGITS} digits") from None
     _check(content, [], 0)
     return text, content
+
+
+def _what_is_there(text: str, message: str) -> str:
+    """The parser gives only a place, where pasted text may have a character that is hard to see."""
+    place = re.search(r"line (\d+), column (\d+)", message)
+    if not place:
+        return ""
+    line = text.split("\n")[int(place[1]) - 1]
+    rest = line[int(place[2]) - 1 :]
+    if rest.startswith("```"):
+        return "; remove the lines of backticks"
+    if rest[:1].isascii():
+        return ""
+    return f", which has the character {unicodedata.name(rest[0], ascii(rest[0]))}"
 
 
 def _line(text: str, found: re.Match[str]) -> int:

@@ -30,6 +30,8 @@ def to_json(value: Any) -> str:
     """`value` as valid JSON: NaN becomes null, and the infinities become "inf" and "-inf"."""
 
     def finite(item: Any) -> Any:
+        if hasattr(item, "tolist"):  # one of NumPy's numbers or arrays
+            item = item.tolist()
         if isinstance(item, Mapping):
             return {key: finite(each) for key, each in item.items()}
         if isinstance(item, list | tuple):

@@ -27,7 +27,9 @@ class ByKind:
             if isinstance(value, tuple(kinds.values())):
                 return value
             given = dict(value) if isinstance(value, dict) else {"kind": value}
-            kind = str(given.pop("kind", ""))
+            if "kind" not in given:
+                raise InputError(f"this table needs the key `kind`; {suggestion('', kinds)}")
+            kind = str(given.pop("kind"))
             if kind not in kinds:
                 raise InputError(f"unknown kind '{kind}'; {suggestion(kind, kinds)}")
             return kinds[kind](**validated(kinds[kind], keywords(kinds[kind]), given).values)

@@ -21,6 +21,18 @@ MAX_BYTES = 2 * 1024**3
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _PARQUET = (".parquet", ".pq")
 _FILE_ENDINGS = (".csv", ".tsv", ".txt", ".dat", *_PARQUET, *_WORKBOOKS)
+_PACKED = (".gz", ".bz2", ".xz", ".zst", ".zip", ".7z")
+_OTHER_FORMATS = (
+    ".dta",
+    ".sav",
+    ".sas7bdat",
+    ".rds",
+    ".rda",
+    ".rdata",
+    ".json",
+    ".feather",
+    ".mat",
+)
 
 
 def read_table(
@@ -77,6 +89,12 @@ def _read_file(path: Path, wanted: Sequence[str], sheet: str | None, encoding: s
             return read_workbook(path, wanted, sheet)
         if path.suffix.lower() in _PARQUET:
             return read_parquet(path)
+        if path.suffix.lower() in _PACKED:
+            raise InputError(f"{path}: a compressed file is not read; unpack it first")
+        if path.suffix.lower() in _OTHER_FORMATS:
+            raise InputError(
+                f"{path}: this format is not read; save it as CSV, a workbook or Parquet"
+            )
         return read_text(path, wanted, encoding)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror or error}") from None

@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..contracts.axes import axis_text
+from ..contracts.errors import InputError
 from ..contracts.escaping import spreadsheet_text
 from ..contracts.results import CaseResult, ScenarioResult
 from ..contracts.statuses import COLUMNS, MISSING, STATUSES
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 CHUNK = 50_000  # replications at a time
+PARQUET_START = b"PAR1"
 Scenarios = Sequence[ScenarioResult]
 Escape = Callable[[str], str]
 
@@ -103,6 +105,9 @@ def write_csv(scenarios: Scenarios, file: BinaryIO) -> None:
 def write_parquet(scenarios: Scenarios, path: Path) -> None:
     from pyarrow import parquet
 
+    if path.is_file() and path.stat().st_size and not _is_parquet(path):
+        raise InputError(f"{path}: this would replace another kind of file; choose another name")
+
     def write(file: BinaryIO) -> None:
         schema = _schema(scenarios)
         with parquet.ParquetWriter(file, schema, compression="zstd") as out:
@@ -110,3 +115,8 @@ def write_parquet(scenarios: Scenarios, path: Path) -> None:
                 out.write(piece)
 
     write_whole(path, write)
+
+
+def _is_parquet(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(PARQUET_START)) == PARQUET_START

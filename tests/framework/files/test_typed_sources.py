@@ -104,3 +104,12 @@ def test_a_slip_in_a_column_of_mixed_types_is_named():
 def test_a_file_that_is_not_what_its_name_says(name, write):
     with pytest.raises(InputError, match=f"{name}: not a readable"):
         read_table(write(name, "y,x\n1,2\n"), ["y"])
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"), [("w.csv.gz", "unpack it first"), ("w.dta", "save it as CSV")]
+)
+def test_a_format_that_is_not_read_is_named_as_the_cause(name, cause):
+    getattr(pd.DataFrame({"x": [1.0, 2.0]}), "to_stata" if "dta" in name else "to_csv")(name)
+    with pytest.raises(InputError, match=cause):
+        read_table(name, ["x"])
