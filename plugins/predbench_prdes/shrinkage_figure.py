@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy import ndarray
 
-from predbench import InputError, Style
+from predbench import Style
 
 from .prediction.predictive import Predictive
 from .priors.prior import Prior
@@ -27,10 +27,7 @@ def save_shrinkage(path: str, law: Predictive, x: ndarray, se: ndarray, name: st
         _draw_shrinkage(right, x, law.mean)
         left.set_xlabel(name)
         right.set_xlabel(name)
-        try:
-            figure.savefig(path, dpi=150)
-        except ValueError as error:  # an ending that names no format
-            raise InputError(f"--plot: {error}") from None
+        Style.save(figure, path, dpi=150)
 
 
 def _draw_prior(axes: Axes, prior: Prior | None, x: ndarray, typical_se: float) -> None:

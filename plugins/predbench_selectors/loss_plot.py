@@ -42,11 +42,7 @@ def save_losses(
             low = min(*marks, high) / BEYOND
             _draw(axes, loss, chosen.alpha, (low, high), style.colour(chosen.method))
             style.log(axes, "x")
-        try:
-            figure.savefig(path, dpi=130)
-        except (OSError, ValueError) as error:
-            raise predbench.InputError(f"--plot {path}: {error}") from None
-    predbench.log.info("wrote %s", path)
+        Style.save(figure, path, dpi=130)
 
 
 def _draw(axes: Axes, loss: Loss, alpha: float, ends: tuple[float, float], colour: str) -> None:

@@ -3,6 +3,7 @@ import io
 import json
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import predbench
@@ -107,10 +108,23 @@ def test_every_view_has_the_same_records_as_json_and_csv(odd, cli, view):
 
 
 @pytest.mark.slow
-def test_export_replaces_only_parquet(odd, cli, write):
-    write("wages.csv", "wage\n1\n")
-    refused = cli("export", odd.folder, "--parquet", "wages.csv", code=2)
-    assert "wages.csv: this would replace another kind of file" in refused.stderr
-    assert Path("wages.csv").read_text() == "wage\n1\n"
+@pytest.mark.parametrize(
+    ("command", "option"),
+    [("export", "--parquet"), ("replay --scenario heavy-tails --method mle", "--save")],
+    ids=["export", "replay"],
+)
+def test_a_named_file_replaces_only_its_own_kind(odd, cli, command, option):
+    words = [*command.split(), odd.folder, option]
+    pd.DataFrame({"wage": [1]}).to_excel("wages.xlsx")
+    content = Path("wages.xlsx").read_bytes()
+    for name in ("wages.xlsx", "."):
+        assert f"{name}: this would replace another kind" in cli(*words, name, code=2).stderr
+    assert Path("wages.xlsx").read_bytes() == content
+    assert "nowhere/rows: No such file" in cli(*words, "nowhere/rows", code=2).stderr
     for _ in range(2):
-        cli("export", odd.folder, "--parquet", "rows")
+        cli(*words, "rows")
+
+
+def test_a_metric_that_ranks_nothing_has_no_standings(odd, cli):
+    refused = cli("leaderboard", odd.folder, "--standings", "--metric", "alpha", code=2)
+    assert "alpha ranks no methods" in refused.stderr

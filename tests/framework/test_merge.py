@@ -203,6 +203,7 @@ def test_each_version_and_default_has_its_own_line(run, study):
     for out, factor in (("a", 1), ("b", 10)):
         text = f"@selector('mine')\ndef f(X, y, c: float = 1.0): return {factor} * c"
         run(file, plugins=plugin(text, f"{out}.py"), out=out)
+    assert len(run.results.plot("study", "c", "alpha", methods="mine").axes[0].lines) == 2
     figure = predbench.merge("a", "b").plot("study", "c", "alpha")
     names = [text.get_text().strip() for text in figure.legends[0].texts]
     lines = [list(line.get_ydata()) for line in figure.axes[0].lines]
@@ -212,3 +213,32 @@ def test_each_version_and_default_has_its_own_line(run, study):
         "mine (b)": [10, 10],
         "mine (b) by c": [5, 20],
     }
+
+
+@pytest.mark.slow
+def test_a_table_that_one_grid_sweeps_whole_is_shown_whole(run, write):
+    start = 'task = "selector"\nreplications = 3\nmetrics = ["mse"]\n'
+    start += '[data]\nprocess = "linear"\nbeta = [1.0]\nn = 20\n'
+    tables = [f'{{ kind = "normal", sd = {sd} }}' for sd in (2, 3)]
+    texts = [f"[grid]\nnoise = [{', '.join(tables)}]"]
+    texts += [f'noise = {each}\n[grid]\n"noise.heteroskedastic" = [0, 0.5]' for each in tables]
+    for name, text in zip("abc", texts, strict=True):
+        run(write("s.toml", start + text), methods="mle", out=name)
+    assert [case.title for case in predbench.merge(*"abc").scenarios["s"].cases] == [
+        "noise = normal(sd=2)",
+        "noise = normal(sd=3)",
+        "noise = normal(sd=2, heteroskedastic=0.5)",
+        "noise = normal(sd=3, heteroskedastic=0.5)",
+    ]
+
+
+@pytest.mark.slow
+def test_merging_in_steps_pairs_a_scenario_that_was_renamed(run, study):
+    run(study(n=[20]), methods="mle", out="a")
+    for out, sizes in (("b", [20, 30]), ("c", [30, 40])):
+        file = Path(study(n=sizes))
+        file.write_text(file.read_text().replace("seed = 1", "seed = 2"))
+        run(file, methods="mle", out=out)
+    predbench.merge("a", "b", out="ab", report=False)
+    merged = predbench.merge("ab", "c").scenarios
+    assert {name: len(each.cases) for name, each in merged.items()} == {"study": 1, "study (b)": 3}

@@ -173,7 +173,7 @@ def test_the_plot_command(swept, cli):
     cli(*words, "noise.heteroskedastic", "--metric", "alpha", "--out", "f.pdf")
     assert b"/Type3" not in Path("f.pdf").read_bytes()
     assert "did you mean 'gamma'" in cli(*words, "gama", "--out", "f.pdf", code=2).stderr
-    assert "an ending such as" in cli(*words, "n", "--out", "figure", code=2).stderr
+    assert "an ending such as" in cli(*words, "n", "--out", "figure.pgf", code=2).stderr
     assert "absent/f.pdf" in cli(*words, "n", "--out", "absent/f.pdf", code=2).stderr
 
 

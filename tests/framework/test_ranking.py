@@ -305,3 +305,22 @@ def test_compare_takes_one_infinite_value_on_other_data_for_chance():
     assert "worse" in verdicts_on_other_data(base, once + 1)
     assert "changed" in verdicts_on_other_data(base, np.append(base[::2], [np.inf] * 50))
     assert verdicts(base, once)["m"] == "worse"
+
+
+def test_an_infinite_value_counts_only_against_those_that_had_its_dataset():
+    base = np.linspace(1, 2, 40)
+    rare = np.append(base[:-1], np.inf)
+    assert [x.rank for x in ranked([rare, base[:5]])] == [1, 1]
+    assert [(x.method, x.rank) for x in ranked([rare, base[:5] - 1])] == [(1, 1), (0, 2)]
+    assert [(x.method, x.rank) for x in ranked([rare[::-1], base[:5] + 1])] == [(1, 1), (0, 2)]
+    twins = results(scenario({"rare": rare, "twin": base[:5]})).standings()
+    assert list(twins.score) == [0.5, 0.5]
+
+
+def test_compare_says_what_it_could_not_test():
+    assert verdicts_on_other_data([1, 1], [0, 0]) == {"same"}
+    assert verdicts_on_other_data([1.5], [1e6]) == {"same", "untested"}
+    after = scenario({"a": [1.0, 2.0]})
+    after.metrics = {"other": after.metrics["m"]._replace(name="other")}
+    found = predbench.compare(results(scenario({"a": [1.0, 2.0]})), results(after))
+    assert found.set_index("metric").verdict[["m", "other"]].tolist() == ["removed", "added"]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import zipfile
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial, update_wrapper
@@ -21,6 +22,7 @@ from ..registry.discovery import Registry
 from ..running.evaluation import Evaluator
 from ..store.folder import RunFolder
 from ..store.manifest import CaseView, ScenarioRecord
+from ..store.writing import write_asked_for
 
 
 def replay(
@@ -82,11 +84,18 @@ def replay(
     replicate = evaluator.draw(replication)
     if save:
         names = task.input_names or [f"input_{i}" for i in range(len(replicate.inputs))]
-        with Path(save).open("wb") as file:
-            np.savez(file, **dict(zip(names, replicate.inputs, strict=True)))
+        arrays = dict(zip(names, replicate.inputs, strict=True))
+        write_asked_for(Path(save), _is_npz, partial(np.savez, **arrays))
     row = evaluator.evaluate(0, replication, replicate)
     scores = {x.name: float(np.ravel(each)[0]) for x, each in zip(metrics, row.scores, strict=True)}
     return {**scores, SECONDS: row.seconds}
+
+
+def _is_npz(path: Path) -> bool:
+    if not zipfile.is_zipfile(path):
+        return False
+    with zipfile.ZipFile(path) as archive:
+        return all(name.endswith(".npy") for name in archive.namelist())
 
 
 def _find(

@@ -52,12 +52,13 @@ def plot(
     """Draw a metric against a swept axis, at a journal's column width."""
     from ..api.results import load
     from ..contracts.errors import InputError, suggestion
-    from ..report.curves import save
+    from ..contracts.style import Style
 
     results = load(folder)
     if scenario is None and len(results.scenarios) != 1:
         raise InputError(f"{folder}: give --scenario; {suggestion('', results.scenarios)}")
-    save(results.plot(scenario or next(iter(results.scenarios)), x, metric, methods=methods), out)
+    figure = results.plot(scenario or next(iter(results.scenarios)), x, metric, methods=methods)
+    Style.save(figure, out)
 
 
 @click.command()

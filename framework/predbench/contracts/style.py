@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 import textwrap
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
@@ -19,7 +20,11 @@ from matplotlib.path import Path
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 from matplotlib.transforms import IdentityTransform
 
+from .errors import InputError
 from .layout import LEGEND_LINE, TEXT_HEIGHT, PanelLayout
+from .logs import log
+
+ENDINGS = ("pdf", "svg", "svgz", "eps", "ps", "png", "jpg", "jpeg", "tif", "tiff", "webp")
 
 # Okabe and Ito's colour-blind-safe palette, then Paul Tol's "muted". No palette of this length is
 # safe by hue alone, so markers and dashes differ as well.
@@ -70,6 +75,25 @@ class Style:
     def settings() -> AbstractContextManager[None]:
         """Matplotlib's settings while figures are made. The report enters this itself."""
         return rc_context(SETTINGS)
+
+    @staticmethod
+    def save(figure: Figure, path: str | os.PathLike[str], **options: Any) -> None:
+        """Write a figure that a user has asked for, and say so. Raises `InputError`.
+
+        Args:
+            figure: What to write.
+            path: Its ending names the format. Without one, it gets `.png`.
+            **options: For Matplotlib's `savefig`.
+        """
+        ending = os.path.splitext(path)[1]
+        name = os.fspath(path) if ending else f"{os.fspath(path)}.png"
+        if ending and ending[1:].lower() not in ENDINGS:
+            raise InputError(f"{name}: give the name an ending such as .pdf, .svg or .png")
+        try:
+            figure.savefig(name, **options)
+        except OSError as error:
+            raise InputError(f"{name}: {error.strerror}") from None
+        log.info("wrote %s", name)
 
     def colour(self, label: str) -> str:
         """That of the method with this `label`."""

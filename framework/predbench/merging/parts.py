@@ -27,6 +27,14 @@ class Part:
     differing: dict[Part, set[str]] = field(default_factory=dict)  # labels with other values there
 
     @cached_property
+    def first_name(self) -> str:
+        """Without what an earlier merge added, to tell it from another scenario."""
+        name = self.name
+        for run in self.folder.manifest.runs:
+            name = name.removesuffix(f" ({run.merged_from})")
+        return name
+
+    @cached_property
     def labels(self) -> list[str]:
         shown = {label for case in self.record.view.cases for label in case.shown}
         return [label for label in self.record.methods if label in shown]
@@ -99,7 +107,7 @@ def _are_related(earlier: list[Part], later: list[Part]) -> bool:
         return False
     seeds = [{(key, case.seed) for key, case in x.cases.items()} for x in (first, part)]
     ranking = {each.record.view.metrics[0].name for each in (first, part)}
-    return first.name == part.name or (seeds[0] == seeds[1] and len(ranking) == 1)
+    return first.first_name == part.first_name or (seeds[0] == seeds[1] and len(ranking) == 1)
 
 
 def _obstacle(first: Part, second: Part, versions: Mapping[str, Version]) -> str:

@@ -45,6 +45,7 @@ class _Contrast(NamedTuple):
 
 
 _Place = tuple[str, str, str]  # the scenario's name, the case's key and the method's label
+_Places = dict[_Place, tuple[ScenarioResult, CaseResult]]
 
 
 def changes(before: Iterable[ScenarioResult], after: Iterable[ScenarioResult]) -> list[Change]:
@@ -60,13 +61,14 @@ def changes(before: Iterable[ScenarioResult], after: Iterable[ScenarioResult]) -
         else:
             verdict = "added" if key in new else "removed"
             alone.append(Change(name, case.title, method, "", verdict=verdict))
+    alone += _metrics_alone(old, new)
     if not compared:
         raise InputError("the two runs have no scenario, case and method in common")
     tests = sum(each.se > 0 and each.df > 0 for _, each in compared)
     return [_judged(place, each, tests) for place, each in compared] + alone
 
 
-def _places(scenarios: Iterable[ScenarioResult]) -> dict[_Place, tuple[ScenarioResult, CaseResult]]:
+def _places(scenarios: Iterable[ScenarioResult]) -> _Places:
     return {
         (scenario.name, case.key, method): (scenario, case)
         for scenario in scenarios
@@ -76,6 +78,19 @@ def _places(scenarios: Iterable[ScenarioResult]) -> dict[_Place, tuple[ScenarioR
     }
 
 
+def _metrics_alone(old: _Places, new: _Places) -> list[Change]:
+    """Those that only one run has of a scenario that both hold."""
+    before, after = (
+        {scenario.name: scenario.metrics for scenario, _ in each.values()} for each in (old, new)
+    )
+    return [
+        Change(name, "", "", metric, verdict="added" if metric in after[name] else "removed")
+        for name in before
+        if name in after
+        for metric in sorted((before[name].keys() ^ after[name].keys()) - {SECONDS})
+    ]
+
+
 def _judged(place: tuple[str, str, str], contrast: _Contrast, tests: int) -> Change:
     metric, before, after, difference, se, df, is_drastic = contrast
     sizes = (1.0,) if metric.ends else (before, after)  # with ends, it is on a bounded scale
@@ -83,8 +98,12 @@ def _judged(place: tuple[str, str, str], contrast: _Contrast, tests: int) -> Cha
     noise = ROUNDING * size + se * (float(t_quantile(df, tests)) if df and se > 0 else 1)
     if abs(difference) > noise:
         verdict = _direction(contrast)
+    elif is_drastic:
+        verdict = "changed"
+    elif math.isnan(se) and abs(difference) > ROUNDING * size:  # one dataset, unlike the other's
+        verdict = "untested"
     else:
-        verdict = "changed" if is_drastic else "same"
+        verdict = "same"
     if metric.ends:  # that scale would mean nothing to a reader
         difference = _difference(before, after)
         noise = math.nan
@@ -220,6 +239,9 @@ def _unpaired(
     sizes = (len(first), len(second))
     residuals = np.concatenate([first - old_mean, second - new_mean])
     pooled_se = mean_and_se(residuals)[1] * sum(sizes) / math.sqrt(math.prod(sizes))
+    if np.isin(first, (0, 1)).all() and np.isin(second, (0, 1)).all():  # see `is_rate`
+        old_se = max(old_se, 1 / len(first))
+        new_se = max(new_se, 1 / len(second))
     se = max(math.hypot(old_se, new_se), pooled_se)
     return _Contrast(metric, before, after, new_mean - old_mean, se, min(sizes) - 1)
 

@@ -52,19 +52,33 @@ class Pairs:
         with np.errstate(invalid="ignore", over="ignore"):
             self.means = losses.mean(axis=1, where=self.present)
         self.finite = np.isfinite(self.means)
-        self.losses = np.where(self.present & self.finite[:, None], losses, 0)
+        self._infinities = self._shared_infinities(losses)
+        self._finite_pairs = (self._infinities == 0) & (self._infinities.T == 0)
+        counts_somewhere = (self._infinities == 0).any(axis=1, keepdims=True)
+        self.losses = np.where(np.isfinite(losses) & counts_somewhere, losses, 0)
         self.gaps = self._combined(-1)
         self.sums = self._combined(+1) if absolute else self.gaps
         self.low, self.high = self._interval(self.gaps.mean, self.sums.mean)
         self.difference = self._with_infinities(self._gap(self.gaps.mean, self.sums.mean))
-        self.se = np.where(self.finite[:, None] & self.finite, self.gaps.se, math.nan)
+        self.se = np.where(self._finite_pairs, self.gaps.se, math.nan)
         self._anchors = self._closest_anchors()
         self.loss = self._comparable(self.means, self.gaps.mean)
-        if self._anchors:  # a pair's few replications do not overrule better-known differences
+        if (
+            not self.present.all()
+        ):  # a pair's few replications do not overrule better-known differences
             is_ahead = self.loss[:, None] < self.loss
             self.low[is_ahead & (self.low > 0)] = 0
             self.high[is_ahead.T & (self.high < 0)] = 0
         self._resampled_ranks: dict[tuple[int, str], ndarray] = {}
+
+    def _shared_infinities(self, losses: ndarray) -> ndarray:
+        """For each pair [i, j]: i's mean on the replications that j has, if infinite; else 0."""
+        found = np.zeros((len(losses), len(losses)))
+        for i in np.flatnonzero(~self.finite):
+            with np.errstate(over="ignore"):
+                totals = np.where(self.present[i] & self.present, losses[i], 0).sum(axis=1)
+            found[i, np.isinf(totals)] = self.means[i]
+        return found
 
     def _combined(self, sign: int) -> _Combined:
         count = len(self.losses)
@@ -116,10 +130,10 @@ class Pairs:
         """An infinite mean is infinitely far from a finite one, and ties with its like."""
         if self.finite.all():
             return gaps
-        means = np.abs(self.means) if self.absolute else self.means
+        means = np.abs(self._infinities) if self.absolute else self._infinities
         with np.errstate(invalid="ignore"):
-            plain = np.where(means[:, None] == means, 0, means[:, None] - means)
-        return np.where(self.finite[:, None] & self.finite, gaps, plain)
+            plain = np.where(means == means.T, 0, means - means.T)
+        return np.where(self._finite_pairs, gaps, plain)
 
     def _closest_anchors(self) -> list[tuple[int, int]]:
         """Each method, with the one before it to which its difference is best known.
@@ -172,7 +186,7 @@ class Pairs:
         shared = np.repeat(own[:, None, :], count, axis=1)
         for j in np.flatnonzero(~self.present.all(axis=1)):
             shared[:, j] = means(self.present & self.present[j], self.means)
-        shared[..., ~self.finite] = 0
+        shared[:, ~self._finite_pairs] = 0
         swapped = shared.transpose(0, 2, 1)
         low, _ = self._interval(swapped - shared, swapped + shared)
         return low, self._comparable(np.where(self.finite, own, self.means), swapped - shared)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 
+from ..contracts.errors import InputError
 from ..contracts.record_formats import RECORD_FORMATS
 from ..contracts.results import CaseResult, MetricInfo, ScenarioResult
 from ..contracts.rounding import duration, rounded
@@ -153,6 +154,9 @@ def standings_by_metric(
 def render_standings(
     scenarios: Sequence[ScenarioResult], metrics: Sequence[str] = (), style: str = "table"
 ) -> str:
+    for name in metrics:
+        if not any(each.metric(name).ranks for each in scenarios if metrics_of(each, [name])):
+            raise InputError(f"{name} ranks no methods, so it has no standings")
     if style not in RECORD_FORMATS:
         return "\n\n".join(table.render(style) for table in standings_tables(scenarios, metrics))
     rows = [
@@ -215,5 +219,5 @@ def changes_table(found: Sequence[Change]) -> Table:
     alone = len(moved) - changed
     title = f"{changed:,} changes beyond noise in {len(found) - alone:,} comparisons"
     if alone:
-        title += f"; {alone:,} added or removed"
+        title += f"; {alone:,} not compared"
     return Table(title, header, rows, left=5)

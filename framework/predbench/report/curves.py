@@ -8,7 +8,6 @@ import re
 import textwrap
 from collections.abc import Iterable, Sequence
 from itertools import chain
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,7 +19,6 @@ from matplotlib.ticker import NullLocator
 
 from ..contracts.axes import axis_text, case_title
 from ..contracts.errors import InputError, suggestion
-from ..contracts.logs import log
 from ..contracts.results import CaseResult, MetricInfo, ScenarioResult
 from ..contracts.style import SETTINGS, Style, tick_text
 from ..ranking.cases import board, overall_order, reference_entry
@@ -44,7 +42,6 @@ DASHES = ("-", (0, (4, 1.5)), (0, (1, 1.2)), (0, (5, 1.2, 1, 1.2)), (0, (2.5, 2.
 MOST_COLUMNS = 3
 TICK_ROOM = 0.2  # inches of a column that a title cannot use
 BELOW_PANELS = 0.3  # inches, for the last ticks and label
-ENDINGS = ("pdf", "svg", "eps", "ps", "png", "jpg", "jpeg", "tif", "tiff", "webp")
 
 
 class Point(NamedTuple):
@@ -71,19 +68,9 @@ class PrintFigure(Figure):
         return image.getvalue()
 
 
-def save(figure: Figure, path: Path) -> None:
-    if path.suffix.lower()[1:] not in ENDINGS:
-        raise InputError(f"{path}: give the name an ending such as .pdf, .svg or .png")
-    try:
-        figure.savefig(path)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
-    log.info("wrote %s", path)
-
-
 def curves(scenario: ScenarioResult, x: str, metric: MetricInfo, asked: Sequence[str]) -> Figure:
     """Bands are pointwise 95% intervals of the mean or, for a metric with ends, the quartiles."""
-    labels = _chosen(scenario, metric, asked)
+    labels = _chosen(scenario, x, metric, asked)
     if any(x in case.axes for case in scenario.cases):
         panels = _along_the_grid(scenario, x, metric, labels)
     elif any(x in scenario.options(label) for label in labels):
@@ -98,8 +85,13 @@ def curves(scenario: ScenarioResult, x: str, metric: MetricInfo, asked: Sequence
         return _draw(panels, x, metric, scenario)
 
 
-def _chosen(scenario: ScenarioResult, metric: MetricInfo, asked: Sequence[str]) -> list[str]:
-    """Best first, or in the order asked. A method's name stands for all its labels."""
+def _chosen(
+    scenario: ScenarioResult, x: str, metric: MetricInfo, asked: Sequence[str]
+) -> list[str]:
+    """Best first, or in the order asked. A method's name stands for all its labels.
+
+    But a name that is a label too is only that, unless the others are what sweeps `x`.
+    """
     if not asked:
         return overall_order([board(scenario, case, metric) for case in scenario.cases])
     labels = []
@@ -108,7 +100,9 @@ def _chosen(scenario: ScenarioResult, metric: MetricInfo, asked: Sequence[str]) 
         if name not in scenario.entrants and not named:
             hint = suggestion(name, scenario.entrants)
             raise InputError(f"{scenario.name} has no method '{name}'; {hint}")
-        labels += [name] if name in scenario.entrants else named
+        if name in scenario.entrants:
+            named = [name, *(label for label in named if x in scenario.options(label))]
+        labels += named
     return list(dict.fromkeys(labels))
 
 

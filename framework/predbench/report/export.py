@@ -10,11 +10,10 @@ import numpy as np
 import pyarrow as pa
 
 from ..contracts.axes import axis_text
-from ..contracts.errors import InputError
 from ..contracts.escaping import spreadsheet_text
 from ..contracts.results import CaseResult, ScenarioResult
 from ..contracts.statuses import COLUMNS, MISSING, STATUSES
-from ..store.writing import write_whole
+from ..store.writing import write_asked_for
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -105,16 +104,13 @@ def write_csv(scenarios: Scenarios, file: BinaryIO) -> None:
 def write_parquet(scenarios: Scenarios, path: Path) -> None:
     from pyarrow import parquet
 
-    if path.is_file() and path.stat().st_size and not _is_parquet(path):
-        raise InputError(f"{path}: this would replace another kind of file; choose another name")
-
     def write(file: BinaryIO) -> None:
         schema = _schema(scenarios)
         with parquet.ParquetWriter(file, schema, compression="zstd") as out:
             for piece in _pieces(scenarios, schema):
                 out.write(piece)
 
-    write_whole(path, write)
+    write_asked_for(path, _is_parquet, write)
 
 
 def _is_parquet(path: Path) -> bool:
