@@ -63,6 +63,15 @@ def jumps(eta, r): return cut
 
 @prde("declared")
 def declared(eta, r): return Density(cut, jumps=[2])
+
+from predbench_prdes import Prior, Slab
+
+class Unweighted(Slab):
+    def __init__(self, mass): self.mass = mass
+    def log_marginal(self, x, s): return normal(x, 0, s + 1)
+
+@prde("unweighted")
+def unweighted(eta, r): return Prior(1 - eta, Unweighted(eta))
 """
 
 
@@ -79,6 +88,7 @@ def declared(eta, r): return Density(cut, jumps=[2])
         ("peeks", "does not depend on the batch"),
         ("heavy", "integrates to 1.2"),
         ("negative-risk", "integrates to 148.4"),  # only too much mass can make a KL risk negative
+        ("unweighted", "declare the mass 0.01, but their marginals hold 1 or more"),
         ("lopsided", "not even"),
         ("jumps", "undeclared jump at x = -?2;"),
     ],
