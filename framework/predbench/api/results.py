@@ -113,8 +113,9 @@ def load(folder: str | Path) -> Results:
 def compare(before: str | Path | Results, after: str | Path | Results) -> pd.DataFrame:
     """A row for each case, method and metric of two runs, with a `verdict`.
 
-    The verdict is `same`, `better`, `worse` or `changed`; or `removed` or `added` for what only one
-    run has. Between runs that differ only by noise, the chance of any change is at most 5%.
+    The verdict is `same`, `better`, `worse` or `changed`; `removed` or `added` for what only one
+    run has; or `untested`. Between runs that differ only by noise, the chance of any change is at
+    most 5%.
 
     Args:
         before: A run folder, or results.

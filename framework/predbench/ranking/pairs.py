@@ -63,9 +63,8 @@ class Pairs:
         self.se = np.where(self._finite_pairs, self.gaps.se, math.nan)
         self._anchors = self._closest_anchors()
         self.loss = self._comparable(self.means, self.gaps.mean)
-        if (
-            not self.present.all()
-        ):  # a pair's few replications do not overrule better-known differences
+        # A pair's few replications do not overrule differences that are better known.
+        if not self.present.all():
             is_ahead = self.loss[:, None] < self.loss
             self.low[is_ahead & (self.low > 0)] = 0
             self.high[is_ahead.T & (self.high < 0)] = 0

@@ -16,7 +16,7 @@ import predbench
 
 from ..compiling import compiled
 from ..quantiles import special
-from .convex.losses import NotConverged, tamed_mean
+from .convex.losses import NotConverged
 from .convex.minimiser import least_loss
 from .convex.model import ConvexModel
 from .convex.tilting import Cavities, Moments
@@ -24,6 +24,8 @@ from .fits import Rows
 
 FAR = 8.0  # sds from the kink, beyond which only one side of it counts
 SERIES_FROM = 25.0  # where Mills's ratio is taken from its continued fraction
+WILD = 30.0  # times the losses' upper decile; a loss counts as no more than that in their mean
+ALL_BUT_EXACT = 1e-10  # a decile below this share of the largest loss is that of tied responses
 EXACT = 1e-12  # a mean loss below this share of the responses' size is rounding
 
 
@@ -54,7 +56,7 @@ class Quantile(ConvexModel):
 
     def natural_alpha(self, eta: ndarray, y: ndarray) -> float:
         """That of the best-fitting asymmetric Laplace law."""
-        mean_loss = tamed_mean(self.varying(eta, y))
+        mean_loss = _tamed_mean(self.varying(eta, y))
         return 1 / mean_loss if mean_loss > EXACT * np.abs(y).max() else 1.0
 
     def exact_minimiser(self, X: ndarray, y: ndarray, weights: ndarray) -> ndarray:
@@ -79,7 +81,7 @@ class Quantile(ConvexModel):
 
     def noise_sd(self, rows: Rows, centre: float) -> float:
         V, coordinates = least_loss(self, rows)
-        mean_loss = tamed_mean(self.varying(rows.X @ V @ coordinates, rows.y))
+        mean_loss = _tamed_mean(self.varying(rows.X @ V @ coordinates, rows.y))
         if mean_loss <= EXACT * (np.abs(rows.y).max() + abs(centre)):
             raise predbench.InputError(
                 "the model fits the response exactly, so nothing gives the loss a scale;"
@@ -92,6 +94,13 @@ class Quantile(ConvexModel):
             "" if noise_sd == 1 else f", with the check loss in units of its mean, {noise_sd:.4g}"
         )
         return f"the {self.level:g} quantile{unit}"
+
+
+def _tamed_mean(losses: ndarray) -> float:
+    """One gross response, which does not move a quantile, must not set its unit either."""
+    decile = float(np.quantile(losses, 0.9, method="higher"))
+    is_scale = decile > ALL_BUT_EXACT * losses.max()
+    return float(np.minimum(losses, WILD * decile if is_scale else np.inf).mean())
 
 
 @compiled

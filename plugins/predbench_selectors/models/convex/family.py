@@ -22,6 +22,10 @@ CAP_WITHOUT_MINIMISER = 100.0
 CAP_WITH_KINKS = 10.0  # in natural αs; beyond it, EP's error grows
 SMOOTH_RATIO = 1.5  # curvatures over narrow and wide secants differ by less, or the loss has kinks
 PRECISE = 1e9  # α × loss × √n, beyond which rounding hides the tilt and Laplace's method is exact
+# In natural αs. Beyond it, a posterior is 30 times as narrow as the minimiser's own error, and
+# Laplace's method will do where EP fails.
+SHARP = 1e3
+FLAT = 1e-5  # of the largest mean curvature in any direction; less is only the secants' rounding
 LEAST_KEPT = 0.3  # of each site's precision, or else a line through two α has been taken too far
 EXACT_FIT = 1e-9  # slopes below this share of those at β = 0 are rounding
 
@@ -78,10 +82,21 @@ class Family:
         loss = self.problem.loss
         if loss.is_smooth is not None:
             return not loss.is_smooth
+        if loss.response == "real" and self._has_flat_direction():
+            return True
         narrow = self.curvatures.sum()
         width = self.unit / (2 * self.n ** (1 / 3))
         wide = loss.derivatives(self.eta, self.problem.y, width)[1].sum()
         return not (narrow <= SMOOTH_RATIO * wide and wide <= SMOOTH_RATIO * narrow)
+
+    def _has_flat_direction(self) -> bool:
+        """As when no row of some group lies within the narrow bend of Huber's loss."""
+        design = self.problem.design
+        lengths = np.linalg.norm(design.X, axis=0)  # the columns are orthogonal
+        sizes = np.linalg.eigvalsh(
+            design.cross_products(self.curvatures) / lengths / lengths[:, None]
+        )
+        return bool(len(sizes) and sizes[0] < FLAT * sizes[-1])
 
     def _allow_for_kinks(self, linear: ndarray) -> None:
         loss, _, y, _ = self.problem
@@ -131,16 +146,25 @@ class Family:
     def propagate(self, weights: ndarray, start: Sites, tolerance: float = TOLERANCE) -> Posteriors:
         """A posterior for each row of weights, from that row of `start`."""
         is_laplace = weights.max(axis=1) >= self.laplace_from
-        by_sweeps = weights * ~is_laplace[:, None] if is_laplace.any() else weights
         try:
-            posteriors = propagate(self.problem, by_sweeps, start, tolerance)
+            posteriors = self._by_sweeps(weights, is_laplace, start, tolerance)
         except NotConverged:  # as when the one row that held that start in place is left out
-            if start is self.start:
+            natural = self.problem.loss.natural_alpha(self.eta, self.problem.y)
+            is_sharp = (weights.max(axis=1) >= SHARP * natural) & (self.max_alpha == math.inf)
+            if start is self.start and not is_sharp.any():
                 raise
-            posteriors = propagate(self.problem, by_sweeps, self.start, tolerance)
+            is_laplace |= is_sharp
+            posteriors = self._by_sweeps(weights, is_laplace, self.start, tolerance)
         for place in np.flatnonzero(is_laplace):
             posteriors.put(slice(place, place + 1), self._laplace(weights[place]))
         return posteriors
+
+    def _by_sweeps(
+        self, weights: ndarray, skipped: ndarray, start: Sites, tolerance: float
+    ) -> Posteriors:
+        if skipped.any():
+            weights = weights * ~skipped[:, None]
+        return propagate(self.problem, weights, start, tolerance)
 
     def _laplace(self, weights: ndarray) -> Posteriors:
         design = self.problem.design

@@ -15,8 +15,7 @@ from .tilting import Cavities, Moments
 
 UNITS = (1e-12, 1e12)  # the range in which a loss's unit of η is looked for
 NARROW = 1e-3  # of a secant beside that unit, for it to give the slope
-WILD = 30.0  # times the upper decile; no value counts as more than that in a tamed mean
-ALL_BUT_EXACT = 1e-10  # a decile below this share of the largest value is that of tied responses
+WILD = 30.0  # times the spread of the kinks; no row counts as further than that from its own
 
 
 class NotConverged(predbench.InputError):
@@ -76,17 +75,24 @@ class ConvexLoss(ABC):
     def unit(self, eta: ndarray, y: ndarray, halvings: int = 0) -> float:
         """The move of every η that changes the mean slope by the slopes' sd; 0 if that is 0.
 
-        For the squared error it is the residuals' sd. It is found to a factor of 2, and each of the
-        `halvings` halves the log of that.
+        For the squared error it is the residuals' sd. If the slopes are bounded, half of their
+        range is enough. It is found to a factor of 2, and each of the `halvings` halves the log of
+        that.
         """
 
-        def is_enough(width: float) -> bool:
+        def change_and_sd(width: float) -> tuple[float, float]:
             with np.errstate(all="ignore"):
                 below, just_below, middle, just_above, above = (
                     self.varying(eta + share * width, y) for share in (-1, -NARROW, 0, NARROW, 1)
                 )
-                change = np.mean(above - 2 * middle + below)
-                return not change < np.std(just_above - just_below) / (2 * NARROW)
+                change = np.mean(above - 2 * middle + below) / width
+                return change, np.std(just_above - just_below) / (2 * NARROW * width)
+
+        whole_range, _ = change_and_sd(UNITS[1])
+
+        def is_enough(width: float) -> bool:
+            change, sd = change_and_sd(width)
+            return not change < np.fmin(sd, whole_range / 2)
 
         high = 1.0
         while not is_enough(high) and high < UNITS[1]:
@@ -106,7 +112,10 @@ class ConvexLoss(ABC):
 
     def untied_unit(self, eta: ndarray, y: ndarray) -> float:
         """A positive `unit`, which rows that are tied on a kink cannot make all but 0."""
-        return max(self.unit(eta, y), tamed_mean(self.distances_from_kinks(eta, y))) or 1.0
+        kinks = np.unique(self.bends(y) or 0.0)
+        spread = np.median(np.abs(kinks - np.median(kinks)))
+        distances = np.minimum(self.distances_from_kinks(eta, y), WILD * spread)
+        return max(self.unit(eta, y), float(distances.mean())) or 1.0
 
     def natural_alpha(self, eta: ndarray, y: ndarray) -> float:
         """About the α at which the posterior has the spread of the minimiser, which fits `eta`."""
@@ -118,10 +127,3 @@ class ConvexLoss(ABC):
     def exact_minimiser(self, X: ndarray, y: ndarray, weights: ndarray) -> ndarray | None:
         """If Newton's method does not suit the loss, its own way. X has orthogonal columns."""
         return None
-
-
-def tamed_mean(sizes: ndarray) -> float:
-    """One gross response, which does not move a quantile, must not set its unit either."""
-    decile = float(np.quantile(sizes, 0.9, method="higher"))
-    is_scale = decile > ALL_BUT_EXACT * sizes.max()
-    return float(np.minimum(sizes, WILD * decile if is_scale else np.inf).mean())
