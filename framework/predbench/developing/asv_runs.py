@@ -81,9 +81,16 @@ def measure(side: Side, bench: str | None) -> Measures:
         (folder / "commits").write_text(side.commit)
         (folder / CONFIG).write_text(json.dumps(side.config | {"results_dir": str(folder / "out")}))
         words = ["--show-stderr", "--record-samples", *only(bench), f"HASHFILE:{folder}/commits"]
-        asv(folder / CONFIG, "run", *words, label=f"{side.name}: ")
+        asv(folder / CONFIG, "run", *_on_one_core(), *words, label=f"{side.name}: ")
         files = folder.glob(f"out/*/{side.commit[:8]}-*.json")
         return {key: value for file in files for key, value in _values(file).items()}
+
+
+def _on_one_core() -> list[str]:
+    """The same one each time, where the system allows it."""
+    if not hasattr(os, "sched_getaffinity"):
+        return []
+    return [f"--cpu-affinity={max(os.sched_getaffinity(0))}"]
 
 
 def _values(file: Path) -> Measures:

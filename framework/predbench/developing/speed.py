@@ -1,7 +1,8 @@
 """Compare commits and build the history site, with asv.
 
-A shared machine can run at half its speed for minutes on end. So only values that were measured at
-about the same time are compared: first both commits at once, and then each suspect by turns.
+One core of a shared machine can run at half its speed for minutes on end, while another does not.
+So only values from one core at about one time are compared: first both commits at once, and then
+each suspect by turns.
 """
 
 from __future__ import annotations
@@ -28,6 +29,7 @@ FAILED = 3
 # Of `Suspect.evidence`. At the usual factor, a doubling gives it in three rounds, and noise that
 # keeps adding half needs six.
 ENOUGH_EVIDENCE = 1.0
+LEAST_EVIDENCE = -0.4  # which two rounds without any change fall below
 MOST_ROUNDS = 9  # for a change that is close to the factor
 
 
@@ -55,7 +57,7 @@ class Suspect:
     def is_settled(self) -> bool:
         if not self.rounds:
             return False
-        return self.ratio <= self.factor or abs(self.evidence) >= ENOUGH_EVIDENCE
+        return self.ratio <= self.factor or not LEAST_EVIDENCE < self.evidence < ENOUGH_EVIDENCE
 
     @property
     def is_regression(self) -> bool:
