@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 LARGEST = 1e50  # so that sums of squares of products stay finite
 SEPARATED = (
-    "The data is separated: the loss falls for ever as some coefficients grow, so only the prior"
+    "The data is separated: the loss never rises as some coefficients grow, so only the prior"
     " bounds those. There is no posterior at alpha = inf, and alpha is capped at {:g}."
 )
 Seed = int | np.random.Generator | None

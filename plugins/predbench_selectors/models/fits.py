@@ -172,7 +172,7 @@ class Fits(ABC):
 
     @property
     def has_minimiser(self) -> bool:
-        """False if the total loss can be lowered for ever, as when binary data is separated."""
+        """False if the total loss never rises in some direction, as with separated binary data."""
         return True
 
     @property

@@ -12,7 +12,7 @@ import predbench
 from ..data.layout import check_size
 from ..laws import Mixture, Nodes, TestSet
 from ..models.convex.design import Design
-from ..models.convex.minimiser import minimise_sum
+from ..models.convex.newton import minimise_sum
 from ..models.working import WorkingModel
 
 LEAST_POINTS = 1 << 13

@@ -191,6 +191,19 @@ def test_a_flat_stretch_of_minimisers_is_not_separation():
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("seed", range(40))
+def test_the_hinge_loss_sees_separation_where_a_linear_program_does(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.standard_normal((40, 3))
+    X[:, 2] = np.arange(40) < 4
+    y = 1.0 * (rng.choice([1, 5, 30]) * X[:, 0] + rng.logistic(size=40) > 0)
+    signed = (2 * y - 1)[:, None] * X
+    widest = optimize.linprog(-signed.sum(axis=0), -signed, np.zeros(40), bounds=(-1, 1))
+    found = select(X, y, model=hinge, prior_variance=1)
+    assert any("separated" in note for note in found.notes) == (widest.fun < -1e-6)
+
+
+@pytest.mark.slow
 def test_a_hinge_fit_that_may_collapse_to_a_constant_is_covered():
     """A third of these fits have no slope at all."""
     rng = np.random.default_rng(0)

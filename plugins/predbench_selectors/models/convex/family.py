@@ -13,7 +13,8 @@ from ...spectrum import Spectrum
 from ..fits import Rows
 from .design import Design
 from .losses import ConvexLoss, NotConverged
-from .minimiser import FINEST_WIDTH, minimise, newton, secant_unit, weighted_derivatives
+from .minimiser import minimise, secant_unit, weighted_derivatives
+from .newton import FINEST_WIDTH, newton
 from .propagation import Posteriors, Problem, Sites, propagate
 
 TOLERANCE = 1e-4  # of EP, in sds
