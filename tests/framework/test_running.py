@@ -29,6 +29,21 @@ def test_jobs_and_other_methods_change_no_bit(cli, study):
     assert values(fewer).items() < values(predbench.load("1")).items()
 
 
+def test_a_plugins_method_that_a_scenario_leaves_out_is_named(study, write, run):
+    file = write(
+        "mine.py",
+        """
+        from predbench_selectors import selector
+
+        half = selector("half")(lambda X, y: 0.5)
+        """,
+    )
+    run(study(more='methods = ["bayes"]'), plugins=[file])
+    assert "to enter half, add --method" in run.said
+    run(study(more='methods = ["half"]'), plugins=[file])
+    assert "--method" not in run.said
+
+
 def test_methods_share_data_and_have_their_own_streams(study):
     seen = selector("seen")(lambda X, y, rng: abs(y[0]))
     drawn = selector("drawn")(lambda X, y, rng: rng.spawn(1)[0].random() + rng.random())
