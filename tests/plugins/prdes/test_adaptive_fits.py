@@ -165,3 +165,15 @@ def test_widely_spread_means_are_not_pulled_onto_atoms():
     low, high = law.quantile([0.025, 0.975])
     y = rng.normal(theta, 0.1)
     assert np.mean((low < y) & (y < high)) > 0.9
+
+
+@pytest.mark.parametrize("method", ["npmle", "npmle-raw"])
+@pytest.mark.parametrize("far", [[60], [200], [1e6], [-300, 100, 200]])
+@pytest.mark.parametrize("unequal", [False, True])
+def test_far_clusters_are_shrunk_like_near_ones(method, far, unequal):
+    rng = np.random.default_rng(0)
+    theta = np.append(np.zeros(1000), np.repeat(far, 200))
+    variance = np.exp(unequal * rng.uniform(-1, 1, len(theta)))
+    x = rng.normal(theta, np.sqrt(variance))
+    errors = predictive(x, method, past_variance=variance).mean - theta
+    assert np.mean(errors[1000:] ** 2) < 0.2  # without shrinkage, it is 1 or more
