@@ -44,7 +44,11 @@ class Columns:
     def standard_errors(self, given: str | float) -> ndarray:
         """A column of positive numbers, or one number for all rows."""
         number = _as_number(given)
-        if number is not None:
+        if number is not None and given in self.sheet.names:
+            note = f"The standard errors are the column {given}. For that number, write {number:+}."
+            if note not in self.sheet.notes:
+                self.sheet.notes.append(note)
+        elif number is not None:
             if not 0 < number < math.inf:
                 raise InputError(f"a standard error must be a positive number, got {given}")
             return np.full(len(self.sheet), number)

@@ -73,3 +73,21 @@ def test_the_command_prints_a_table_and_draws(cli):
 def test_bad_tables(text, message):
     with pytest.raises(predbench.InputError, match=message):
         predict(text=text)
+
+
+def test_a_column_that_is_named_like_a_number():
+    done = predict("--se", "2020", "--format", "json", text=TABLE.replace("error", "2020"))
+    assert [row["se"] for row in json.loads(done.stdout)] == SE.tolist()
+    assert "write +2020.0" in done.stderr
+    done = predict("--se", "+2020.0", "--format", "json", text=TABLE.replace("error", "2020"))
+    assert {row["se"] for row in json.loads(done.stdout)} == {2020}
+
+
+@pytest.mark.parametrize(
+    "caption", ["Overall", "Pooled", "Random effects model", "RE Model (I² = 0)"]
+)
+def test_a_meta_analysiss_estimate_is_no_further_study(caption):
+    studies = "study,effect,error\nAsh,0.5,0.2\nElm,0.1,0.3\nFir,0.9,0.25\nOak,0.3,0.1\n"
+    with pytest.raises(predbench.InputError, match=r"line 6.*summary"):
+        predict(text=f"{studies}{caption},0.39,0.08\n")
+    assert "5 rows" in predict(text=f"{studies}Combined therapy,0.39,0.08\n").stdout

@@ -16,9 +16,14 @@ _TOTAL = (
     "|suma|итого|всего|[合总總小]計|[合总小]计|합계"
 )
 _MEAN = "mean|average|avg|mittelwert|durchschnitt|moyenne|promedio|среднее|平均值?"
+_POOLED = (
+    "(?:overall|pooled|combined|summary|(?:random|fixed|common)[- ]effects?|[rf]e model)"
+    r"(?: model| effect| estimate)?(?: ?\(.*\))?"
+)
 _STATISTICS_BY_CAPTION = {
     rf"(?:{_TOTAL}|all|overall)(?:[ :(].*)?|.* (?:{_TOTAL})": ["sum", "mean"],
     rf"(?:{_MEAN})(?:[ :(].*)?|.* (?:{_MEAN})": ["mean"],
+    _POOLED: ["mean"],
     r"s\.?d|std?\.? ?(?:dev)?|standard deviation": ["sd", "sd of a population"],
     r"s\.?e\.?m?|standard error": ["standard error"],
     "var|variance": ["variance"],
@@ -53,6 +58,11 @@ def statistics_named(caption: str) -> list[str]:
 def is_plain(caption: str) -> bool:
     """Whether it is a word for a total or a mean and no more, unlike "Total hip" or "SD"."""
     return bool(re.fullmatch(f"(?:{_TOTAL}|{_MEAN})[:.]?", caption, re.IGNORECASE))
+
+
+def is_pooled(caption: str) -> bool:
+    """Whether it is what a meta-analysis calls its estimate, whose weights may be any."""
+    return bool(re.fullmatch(f"{_POOLED}[:.]?", caption, re.IGNORECASE))
 
 
 class Habits:

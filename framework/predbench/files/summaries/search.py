@@ -13,7 +13,7 @@ from ..grid import Grid
 from ..names import name_key
 from ..numerals import is_number
 from .arithmetic import CERTAIN, PLAUSIBLE, SUSPECT, Arithmetic, Finding
-from .captions import Habits, captions_of, is_plain, statistics_named
+from .captions import Habits, captions_of, is_plain, is_pooled, statistics_named
 from .coincidence import Coincidence
 
 _WITNESSES = 6  # columns of numbers that are examined
@@ -223,9 +223,10 @@ class _Search:
 
     def _judge_at_an_end(self, row: int, caption: str) -> None:
         looks_like_a_total = "sum" in statistics_named(caption) and self._is_largest(row)
+        names_a_summary = is_plain(caption) or is_pooled(caption)
         if looks_like_a_total and is_plain(caption):
             self.is_data[row] = False  # it is out of date, or the total of a longer list
-        elif looks_like_a_total or is_plain(caption) or self.habits.broken_by(row):
+        elif looks_like_a_total or names_a_summary or self.habits.broken_by(row):
             self.unsure.add(row)
 
     def _is_largest(self, row: int) -> bool:
