@@ -130,7 +130,7 @@ def _about(law: Predictive, level: float) -> list[str]:
     if law.prior:
         notes.append(
             f"non_zero: the chance that the true mean is not 0. The prior has mass"
-            f" {law.prior.spike:.3g} at 0, and the log likelihood {law.log_likelihood:.2f}."
+            f" {law.prior.mass_at_zero:.3g} at 0, and the log likelihood {law.log_likelihood:.2f}."
         )
     return notes
 

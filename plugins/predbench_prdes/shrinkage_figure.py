@@ -41,8 +41,8 @@ def _draw_prior(axes: Axes, prior: Prior | None, x: ndarray, typical_se: float) 
         theta = np.linspace(low, high, CURVE_POINTS)
         density = np.exp(prior.log_slabs(theta, (BLUR * (high - low)) ** 2))
         axes.plot(theta, density, color=FIT_COLOUR, label="the prior, apart from 0")
-        if prior.spike:
-            label = f"mass {prior.spike:.3g} at 0"
+        if prior.mass_at_zero:
+            label = f"mass {prior.mass_at_zero:.3g} at 0"
             axes.axvline(0, ymax=FILLED, color=FIT_COLOUR, linestyle="--", label=label)
         axes.set_title("The fitted prior")
         top = max(top, density.max())

@@ -16,6 +16,12 @@ NARROW_PRODUCT = 1e-10
 NARROW_SD = 1e-3
 
 
+class _WithoutAtom(Prior):
+    """Its spike only stands in for the narrowest normals."""
+
+    mass_at_zero = 0.0
+
+
 @prde("horseshoe", citation="Carvalho et al. (2010), as in arXiv 2604.01266")
 def horseshoe(
     eta: float, r: float, tau: Annotated[float, Ge(1e-300), Le(100)] | None = None
@@ -29,4 +35,4 @@ def horseshoe(
     """
     tau = tau or eta
     slab = Horseshoe(tau, narrowest=min(NARROW_PRODUCT / tau, NARROW_SD))
-    return Prior(1 - slab.mass, slab)
+    return _WithoutAtom(1 - slab.mass, slab)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy import ndarray
 
 from ..arrays import Places, Real, chunks
-from ..gaussian import SIGMAS
+from ..gaussian import SIGMAS, log_normal
 from ..integration.smooth_tabulation import LEAST_SMOOTH_R, tabulate_smooth
 from ..integration.tabulation import Tabulated
 from ..priors.atoms import Atoms
@@ -54,6 +54,15 @@ class BayesLaws(IntegratedLaws):
         return self._each(self.prior.log_marginal, self.observed)
 
     def chances_non_zero(self) -> ndarray:
+        """Where the slabs are all that is not 0, their share keeps the digits of a small chance."""
+        at_zero = self.prior.mass_at_zero
+        if not at_zero:
+            return np.ones(len(self))
+        if at_zero != self.prior.spike or not any(each.mass for each in self.prior.slabs):
+            x, s, _ = self.observed
+            log_chances_of_zero = math.log(at_zero) + log_normal(x, 0, s) - self.log_marginals()
+            return np.abs(np.expm1(np.minimum(log_chances_of_zero, 0)))
+
         def exact(observed: Observed) -> ndarray:
             log_slabs = self._each(self.prior.log_slabs, observed)
             return (log_slabs - self._each(self.prior.log_marginal, observed))[None, :]

@@ -11,7 +11,7 @@ import numpy as np
 from numpy import ndarray
 
 from ..arrays import Places, at, chunks
-from ..integration.tabulation import MASS_TOLERANCE, Columns, Tabulated, tabulate, wrong_mass
+from ..integration.tabulation import MASS_TOLERANCE, Columns, Tabulated, tabulate, tabulate_alone
 from .observed import Observed
 
 # A law's modes usually lie between 0 and x, so that is how far its table reaches, within these
@@ -130,13 +130,18 @@ class IntegratedLaws(ABC):
         if whole.all():
             yield places, table
             return
-        if reach > FURTHEST_REACH:
-            raise wrong_mass(masses[~whole][0], x[~whole][0])
         if whole.any():
             yield places[whole], table.only(whole)
         others = places[~whole]
+        if reach > FURTHEST_REACH:
+            yield from map(self._table_alone, others[:, None])
+            return
         for start in range(0, len(others), BLOCK):
             yield from self._whole_tables(others[start : start + BLOCK], WIDENING * reach)
+
+    def _table_alone(self, place: ndarray) -> tuple[ndarray, Tabulated]:
+        x, s, r = self.observed.at(place)
+        return place, tabulate_alone(self._standard_log_density(place), x / np.sqrt(s), r, x.item())
 
     def kl_losses(self, theta: ndarray) -> ndarray:
         t = self.observed.r * self.observed.s

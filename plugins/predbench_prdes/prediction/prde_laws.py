@@ -58,7 +58,8 @@ def told(
     if not isinstance(r, ndarray):
         return Groups([Group(np.arange(size), r, as_density(output, r))])
     if len(np.unique(r)) > MAX_RATIOS:
-        r = np.exp(LOG_RATIO_STEP * np.round(np.log(r) / LOG_RATIO_STEP))
+        rounded = np.exp(LOG_RATIO_STEP * np.round(np.log(r) / LOG_RATIO_STEP))
+        r = np.clip(rounded, r.min(), r.max())  # so that rounding takes none beyond the limits
     groups = Groups()
     for places in equal_groups(r):
         ratio = float(r[places[0]])

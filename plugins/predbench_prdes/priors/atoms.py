@@ -43,6 +43,7 @@ class Atoms(Slab):
         if period < 0 or (period > 0) != (decay > 0):
             raise Invalid("repeating atoms need a positive period and a positive decay")
         self.mass = 2 * float(np.exp(self.log_masses).sum())
+        self.mass_at_zero = 2 * float(np.exp(self.log_masses[self.positions == 0]).sum())
         self.reach = float(self.positions.max())
         if period:
             self.mass /= -math.expm1(-decay)

@@ -29,6 +29,7 @@ class Normals(Slab):
             raise Invalid("normals need finite means, and weights and variances of 0 or more")
         self.weights, self.means, self.variances = table[:, table[0] > 0]
         self.mass = float(self.weights.sum())
+        self.mass_at_zero = float(self.weights @ ((self.means == 0) & (self.variances == 0)))
         self.reach = float(np.abs(self.means).max(initial=0))
         self.symmetric = not self.reach
         # One row, if they are all equal, saves taking the same logs for each component.

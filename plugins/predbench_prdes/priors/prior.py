@@ -30,6 +30,7 @@ class Slab(ABC):
 
     Attributes:
         mass: Its total mass.
+        mass_at_zero: How much of that is an atom at 0.
         reach: Beyond this |θ| it holds no surprise, such as an atom or an edge.
         symmetric: Whether it is the same at θ and −θ.
         broadcasts: Whether `log_marginal` takes a vector of variances, one for each point. If not,
@@ -37,6 +38,7 @@ class Slab(ABC):
     """
 
     mass: float
+    mass_at_zero: float = 0.0
     reach: float = 0.0
     symmetric: bool = True
     broadcasts: bool = False
@@ -82,6 +84,7 @@ class _Scaled(Slab):
         self.slab = slab
         self.factor = factor
         self.mass = slab.mass
+        self.mass_at_zero = slab.mass_at_zero
         self.reach = slab.reach * factor
         self.symmetric = slab.symmetric
         self.broadcasts = slab.broadcasts
@@ -134,9 +137,14 @@ class Prior:
     def __repr__(self) -> str:
         return f"Prior({self.spike:.6g}, {', '.join(map(repr, self.slabs))})"
 
+    @property
+    def mass_at_zero(self) -> float:
+        """The chance that θ = 0: the spike, and any atoms of the slabs there."""
+        return self.spike + sum(each.mass_at_zero for each in self.slabs)
+
     def scaled(self, factor: float) -> Prior:
         """The law of `factor` × θ."""
-        return Prior(self.spike, *(each.scaled(factor) for each in self.slabs))
+        return type(self)(self.spike, *(each.scaled(factor) for each in self.slabs))
 
     def log_slabs(self, x: Real, s: Real) -> ndarray:
         """The log of all but the spike, convolved with N(0, s), at `x`."""

@@ -6,7 +6,7 @@ from scipy import stats
 
 import predbench
 import slow_risk
-from predbench_prdes import Laplace, Normals, Prior, Slab, adaptive, prde, predictive
+from predbench_prdes import Atoms, Laplace, Normals, Prior, Slab, adaptive, prde, predictive, risk
 
 X = np.array([0.0, -3.0, 6.5, 9.0, -400.0])
 
@@ -197,3 +197,66 @@ def test_shapes():
 def test_bad_arguments(arguments, message):
     with pytest.raises(predbench.InputError, match=message):
         predictive(**{"x": [0, 1, 5]} | arguments)
+
+
+@pytest.mark.parametrize(
+    "prior",
+    [
+        Prior(0.9, Normals(0.1, 0, 9)),
+        Prior(0, Normals([0.9, 0.1], 0, [0, 9])),
+        Prior(0.5, Atoms(0, math.log(0.2)), Normals(0.1, 0, 9)),
+    ],
+)
+def test_a_mass_at_zero_counts_wherever_it_is_written(prior):
+    law = predictive(X[:4], adaptive("fixed")(lambda x, variance, r: prior))
+    slab = 0.1 * stats.norm.pdf(X[:4], 0, math.sqrt(10))
+    np.testing.assert_allclose(law.non_zero, slab / (slab + 0.9 * stats.norm.pdf(X[:4])))
+    assert law.prior.mass_at_zero == pytest.approx(0.9)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("method", ["normal", "npmle-raw"])
+def test_a_prior_that_is_all_at_zero(method):
+    np.testing.assert_allclose(predictive(np.zeros(20), method).non_zero, 0, atol=1e-12)
+
+
+def test_the_horseshoe_has_no_mass_at_zero():
+    law = predictive([0.0, 0.3], "horseshoe", eta=1e-7, past_variance=4)
+    assert law.non_zero.tolist() == [1, 1]
+    assert law.prior.mass_at_zero == 0
+
+
+@pytest.mark.parametrize(("x", "variance"), [([0.3, 20, 50], [1e-4, 1, 4]), ([0.3, -1, 3000], 1)])
+def test_a_density_whose_mode_is_not_between_zero_and_x(x, variance):
+    @adaptive("halfway")
+    def halfway(x, variance, r):
+        return stats.norm((x + x.mean()) / 2, np.sqrt(variance * (0.5 + r))).logpdf
+
+    law = predictive(x, halfway, past_variance=variance, future_variance=variance)
+    np.testing.assert_allclose(law.mean, (x + np.mean(x)) / 2)
+
+
+@prde("two-modes")
+def two_modes(eta, r):
+    def log_density(y, x):
+        parts = stats.norm.logpdf(y, 0, r**0.5), stats.norm.logpdf(y, x, (1 + r) ** 0.5)
+        return np.logaddexp(*parts) - math.log(2)
+
+    return log_density
+
+
+@pytest.mark.slow
+def test_a_density_with_two_modes_far_apart():
+    x = np.array([1.0, 50.0, 1e5])
+    law = predictive(x, two_modes, eta=0.1, future_variance=0.5)
+    np.testing.assert_allclose(law.mean, x / 2)
+    np.testing.assert_allclose(law.quantile([0.25, 0.75])[:, 1:], [[0, 0], x[1:]], atol=1e-5)
+    # Far out, it is half of the flat prior's rule, whose risk is ½ log(1 + 1/r).
+    assert risk(two_modes, 100, 0.1, 0.5) == pytest.approx(math.log(2) + math.log(3) / 2)
+    predbench.check(two_modes, examples=5)
+
+
+@pytest.mark.slow
+def test_rounding_takes_no_ratio_beyond_the_limits():
+    ratios = np.geomspace(1e-3, 1e3, 1001)
+    assert not predictive(np.zeros(1001), "plugin", eta=0.1, future_variance=ratios).mean.any()
