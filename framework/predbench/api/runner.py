@@ -171,16 +171,16 @@ def _methods(
     own = {each.label for each in scenario.methods or ()}
     if own and not is_named:  # a study of its own takes other methods only when it is named
         return [each for each in methods if each.label in own]
-    if own and asked is None and (left_out := _left_out(scenario, methods, registry)):
+    if own and asked is None and (left_out := _left_out(scenario, registry)):
         log.info("%s names its own methods; to enter %s, add --method", scenario.name, left_out)
     return methods
 
 
-def _left_out(scenario: Scenario, entered: list[Method], registry: Registry) -> str:
-    """The names of the plugin files' methods that are of the scenario's task, but not entered."""
+def _left_out(scenario: Scenario, registry: Registry) -> str:
+    """The names of the plugin files' methods that are of the scenario's task, but not in its list."""
     entries = registry.methods(scenario.task.name).entries
     from_files = {name for name in entries if any(origin.file for _, origin in entries[name])}
-    return ", ".join(sorted(from_files - {each.name for each in entered}))
+    return ", ".join(sorted(from_files - {each.name for each in scenario.methods or ()}))
 
 
 def _check_size(scenario: Scenario, methods: int) -> None:
