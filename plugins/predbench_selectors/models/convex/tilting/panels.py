@@ -33,7 +33,7 @@ def _lobatto(panels: int) -> tuple[ndarray, ndarray]:
     """For one panel, on [0, 1]. Its ends are nodes, so that the integrand is known there."""
     count = max(PANEL_NODES // panels, LEAST_IN_PANEL)
     polynomial = legendre.Legendre.basis(count - 1)
-    nodes = np.concatenate([[-1], polynomial.deriv().roots(), [1]])
+    nodes = np.concatenate([[-1], polynomial.deriv().roots().real, [1]])
     return (nodes + 1) / 2, 1 / (count * (count - 1) * polynomial(nodes) ** 2)
 
 
