@@ -1,7 +1,5 @@
 """Risks, densities and predictions of any registered estimator, on arrays."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 from functools import lru_cache

@@ -4,6 +4,8 @@ import click
 
 from predbench import table_options
 
+lazy from .predicting import Request, predict_table
+
 
 @click.command("predict")
 @click.argument("file")
@@ -41,6 +43,4 @@ def predict_command(**arguments: object) -> None:
 
     FILE is CSV or other delimited text, a workbook, Parquet, or the name of an R dataset.
     """
-    from .predicting import Request, predict_table
-
     click.echo(predict_table(Request(**arguments)))  # type: ignore[arg-type]

@@ -1,7 +1,5 @@
 """Rules that are given by their log density."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial

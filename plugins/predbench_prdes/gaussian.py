@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 from numpy import ndarray
+lazy from scipy.special import log_ndtr
 
 from .arrays import Real
 
@@ -18,8 +19,6 @@ def log_normal(y: Real, mean: Real, variance: Real) -> ndarray:
 
 def log_normal_cdf(z: ndarray) -> ndarray:
     """log Φ(z)."""
-    from scipy.special import log_ndtr
-
     return log_ndtr(z)
 
 

@@ -1,13 +1,20 @@
 """What this package registers. Each hook imports its own part, so that start-up is quick."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+lazy import click
 
 import predbench
 
-if TYPE_CHECKING:
-    import click
+lazy from . import methods, metrics
+lazy from .cli import predict_command
+lazy from .learning import methods as adaptive_methods
+lazy from .learning import metrics as adaptive_metrics
+lazy from .learning.processes.baseball import baseball
+lazy from .learning.processes.births import births
+lazy from .learning.processes.means import Means
+lazy from .learning.processes.past_future import past_future
+lazy from .learning.task import AdaptiveTask
+lazy from .processes import PROCESSES
+lazy from .task import PrdeTask
 
 
 @predbench.hookimpl
@@ -17,12 +24,6 @@ def predbench_only_for() -> list[str]:
 
 @predbench.hookimpl
 def predbench_processes() -> list[predbench.Process]:
-    from .learning.processes.baseball import baseball
-    from .learning.processes.births import births
-    from .learning.processes.means import Means
-    from .learning.processes.past_future import past_future
-    from .processes import PROCESSES
-
     return [
         *PROCESSES,
         predbench.Process("means", "adaptive", Means),
@@ -34,30 +35,19 @@ def predbench_processes() -> list[predbench.Process]:
 
 @predbench.hookimpl
 def predbench_metrics() -> list[predbench.Metric]:
-    from . import metrics
-    from .learning import metrics as adaptive_metrics
-
     return [*metrics.METRICS, *adaptive_metrics.METRICS]
 
 
 @predbench.hookimpl
 def predbench_tasks() -> list[predbench.Task]:
-    from .learning.task import AdaptiveTask
-    from .task import PrdeTask
-
     return [PrdeTask(), AdaptiveTask()]
 
 
 @predbench.hookimpl
 def predbench_methods() -> list[predbench.Method]:
-    from . import methods
-    from .learning import methods as adaptive_methods
-
     return [*predbench.methods_in(methods), *predbench.methods_in(adaptive_methods)]
 
 
 @predbench.hookimpl
 def predbench_commands() -> list[click.Command]:
-    from .cli import predict_command
-
     return [predict_command]

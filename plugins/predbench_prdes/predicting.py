@@ -1,7 +1,5 @@
 """The work behind `predbench predict`: from a user's table to each row's prediction."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 
@@ -14,6 +12,7 @@ from predbench import InputError, Method, Sheet
 from .api import DEFAULT_ADAPTIVE, DEFAULT_TOLD, predictive
 from .learning.columns import Columns, column_names
 from .prediction.predictive import Predictive
+lazy from .shrinkage_figure import save_shrinkage
 
 SE_DIGITS = 3  # a table shows numbers down to this digit of the smallest standard error
 CHANCE_DECIMALS = 3
@@ -59,8 +58,6 @@ def predict_table(request: Request) -> str:
     with columns.by_line(rows, names):
         law, numbers = _predicted(request, method, x, se, future_se)
     if request.plot:
-        from .shrinkage_figure import save_shrinkage
-
         save_shrinkage(request.plot, law, x, se, request.value)
 
     texts = {"line": sheet.lines[rows].tolist()}

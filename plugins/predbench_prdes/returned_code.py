@@ -33,7 +33,7 @@ def evaluated(
     try:
         with np.errstate(all="ignore"):
             given = function(*copies)
-    except (Invalid, MethodError):
+    except Invalid, MethodError:
         raise
     except Skip as reason:
         raise _Declined(*reason.args) from reason
@@ -43,7 +43,7 @@ def evaluated(
     try:
         values = np.asarray(given, float)
         return values if values.shape == shape else np.broadcast_to(values, shape)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise Invalid(f"{what} must broadcast over its arguments") from None
 
 

@@ -1,12 +1,11 @@
 """The prde task."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
+lazy from hypothesis.strategies import SearchStrategy
+lazy from matplotlib.figure import Figure
 
 import predbench
 
@@ -16,10 +15,9 @@ from .integration.outputs import as_rule
 from .metrics import Fit
 from .processes import Problem
 from .setting import Setting
-
-if TYPE_CHECKING:
-    from hypothesis.strategies import SearchStrategy
-    from matplotlib.figure import Figure
+lazy from .claims import claims
+lazy from .conformance import PROPERTIES, problems
+lazy from .figures import figures
 
 
 def _benchmark(**data: float) -> dict[str, object]:
@@ -69,23 +67,15 @@ class PrdeTask(predbench.Task):
         return [known.get(metric.name, math.nan) for metric in metrics]
 
     def examples(self) -> SearchStrategy[Problem]:
-        from .conformance import problems
-
         return problems()
 
     def properties(self) -> Iterable[predbench.Property]:
-        from .conformance import PROPERTIES
-
         return PROPERTIES
 
     def figures(
         self, scenario: predbench.ScenarioResult, style: predbench.Style
     ) -> Iterable[tuple[str, str, Figure]]:
-        from .figures import figures
-
         return figures(scenario, style)
 
     def claims(self, run: predbench.RunScenarios) -> Iterable[predbench.Claim]:
-        from .claims import claims
-
         return claims(run)

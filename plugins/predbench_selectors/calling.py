@@ -1,7 +1,5 @@
 """Call a selector under a model, and turn what it returns into α."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy import ndarray
 

@@ -6,6 +6,8 @@ import click
 
 from predbench import table_options
 
+lazy from .select_command import Request, answer
+
 
 @click.command("select")
 @click.argument("file")
@@ -56,8 +58,6 @@ def select_command(ctx: click.Context, **arguments: Any) -> None:
 
     FILE is CSV or other delimited text, a workbook, Parquet, or the name of an R dataset.
     """
-    from .select_command import Request, answer
-
     text, ok = answer(Request(**arguments))
     click.echo(text)
     ctx.exit(0 if ok else 1)

@@ -5,8 +5,6 @@ interactions and a factor's levels are also made orthogonal to lower terms of th
 nothing depends on units and origins, or on which level is the reference.
 """
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from functools import cached_property

@@ -1,7 +1,5 @@
 """Compile a loop with numba when it is first called, and keep the result on disk."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 import tempfile
@@ -9,26 +7,21 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, cached_property, update_wrapper
 from pathlib import Path
-from typing import Any, Generic, ParamSpec, TypeVar
+from typing import Any
+
+lazy import numba
 
 import predbench
 
-P = ParamSpec("P")
-T = TypeVar("T")
-
 # Sums may be reordered and fused, which lets them use vector registers. NaN and ∞ keep their rules.
-OPTIONS = {"fastmath": {"reassoc", "contract"}, "error_model": "numpy", "no_cfunc_wrapper": True}
+OPTIONS: dict[str, Any] = {
+    "fastmath": {"reassoc", "contract"},
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+}
 
 
-@cache
-def _numba() -> Any:
-    """Importing it takes half a second, which a command that computes nothing should not pay."""
-    import numba
-
-    return numba
-
-
-class compiled(Generic[P, T]):
+class compiled[**P, T]:
     """A function that runs as machine code. From Python, give its arguments by position."""
 
     def __init__(self, function: Callable[P, T]) -> None:
@@ -48,23 +41,24 @@ class compiled(Generic[P, T]):
         return machine_code(*arguments)  # type: ignore[call-arg]
 
     def _load_or_compile(self, arguments: tuple[object, ...]) -> Callable[P, T]:
-        numba = _numba()
         signature = tuple(map(numba.typeof, arguments))
         dispatcher = numba.njit(self.function, **OPTIONS)
         if folder := _cache_folder():
             # A folder for each signature, since workers that share one overwrite each other's.
-            usual = numba.config.CACHE_DIR
-            numba.config.CACHE_DIR = str(folder / _digest(f"{self.version}{signature}"))
+            config: Any = numba.config  # whose settings are unknown to type checkers
+            usual = config.CACHE_DIR
+            config.CACHE_DIR = str(folder / _digest(f"{self.version}{signature}"))
             try:
                 dispatcher.enable_caching()
             finally:
-                numba.config.CACHE_DIR = usual
+                config.CACHE_DIR = usual
         dispatcher.compile(signature)
         return dispatcher
 
     @cached_property
     def _inlined(self) -> Any:
-        return _numba().njit(self.function, forceinline=True, no_cpython_wrapper=True, **OPTIONS)
+        options: dict[str, Any] = OPTIONS | {"forceinline": True, "no_cpython_wrapper": True}
+        return numba.njit(self.function, **options)
 
     @property
     def _numba_type_(self) -> Any:

@@ -1,6 +1,7 @@
 """Turn a function into a selector."""
 
 import inspect
+from annotationlib import Format
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -60,7 +61,9 @@ def selector(
 
 
 def _takes_fits(function: Callable[..., object]) -> bool:
-    for first in inspect.signature(function).parameters.values():
-        annotation = getattr(first.annotation, "__name__", first.annotation)
-        return first.name == "fits" or annotation == "Fits"
+    for first in inspect.signature(
+        function, annotation_format=Format.FORWARDREF
+    ).parameters.values():
+        names = (getattr(first.annotation, each, None) for each in ("__name__", "__forward_arg__"))
+        return first.name == "fits" or "Fits" in (*names, first.annotation)
     return False

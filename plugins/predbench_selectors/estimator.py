@@ -1,7 +1,5 @@
 """Any selector as a scikit-learn estimator."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any, Self
 
@@ -180,6 +178,13 @@ def _select(
 
 
 def _coefficients(chosen: Selection, width: int) -> tuple[float, ndarray]:
-    """The intercept, which is 0 unless one was added, and the coefficients of the columns."""
+    """The intercept, which is 0 unless one was added, and the coefficients of the columns.
+
+    A constant column that served as the intercept has no effect of its own on predictions.
+    """
     mean = chosen.mean
+    intercept = chosen.scaling.columns.intercept
+    if intercept is not None and intercept.recipe is not None:
+        is_constant = intercept.recipe != 0
+        return float(mean[is_constant] @ (1 / intercept.recipe[is_constant])), mean * ~is_constant
     return float(mean[:-width].sum()), mean[-width:]

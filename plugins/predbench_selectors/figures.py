@@ -1,7 +1,5 @@
 """Figures of α, and of how metrics move with n."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Sequence
 

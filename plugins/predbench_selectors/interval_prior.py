@@ -9,6 +9,7 @@ from functools import cache
 
 import numpy as np
 from numpy import ndarray
+lazy from scipy.optimize import minimize_scalar
 
 from .models.fits import Estimate, Fits
 
@@ -96,8 +97,6 @@ def _bounded_directions(precision: ndarray, usual: ndarray) -> ndarray:
 
 def _least(squared_shift: Callable[[float], float]) -> float:
     """The best log factor, but no wider a prior than is needed."""
-    from scipy.optimize import minimize_scalar
-
     step = math.log(2)
     log = 0.0
     for _ in range(MOST_DOUBLINGS):

@@ -1,7 +1,5 @@
 """Test rows, and the true laws of their responses as quadrature rules."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace

@@ -1,7 +1,5 @@
 """The figure of `predbench select --plot`."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 from pathlib import Path

@@ -1,7 +1,5 @@
 """An α-posterior, in the data's own units."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

@@ -1,14 +1,13 @@
 """A user's arrays or data frame, as a regression under a model."""
 
-from __future__ import annotations
-
 import copy
 import sys
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, TypeGuard
+from typing import TypeGuard
 
 import numpy as np
 from numpy import ndarray
+lazy import pandas as pd
 
 import predbench
 from predbench import InputError
@@ -21,11 +20,8 @@ from .models.working import WorkingModel
 from .regression import Regression
 from .sample import KNOWN_VARIANCE
 from .scaling import Scaling
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from .data.design import Design
+lazy from .data.design import Design
+lazy from .data.frames import coded_response, frame_design, require_aligned
 
 LARGEST = 1e50  # so that sums of squares of products stay finite
 SEPARATED = (
@@ -138,13 +134,11 @@ def model_hint(y: ndarray, spelling: str) -> str:
 
 def read_data(X: object, y: object, formula: str | None, intercept: bool) -> Design | Rows:
     """Arrays, or the design of a data frame."""
+    if "pandas" in sys.modules:
+        require_aligned(X, y)
     if formula is not None or is_frame(X):
-        from .data.frames import frame_design
-
         return frame_design(X, y, formula, intercept)  # type: ignore[arg-type]
     if _is_labels(y):
-        from .data.frames import coded_response
-
         y = coded_response(y)  # type: ignore[arg-type]
     rows = Rows(_array(X, "X", 2), _array(y, "y", 1))
     if len(rows.X) != len(rows.y):
@@ -188,6 +182,6 @@ def _real_numbers(values: object, name: str) -> ndarray:
         array = np.asarray(values)
         if array.dtype.kind != "c":
             return array.astype(float, copy=False)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         pass
     raise InputError(f"{name} must hold real numbers")

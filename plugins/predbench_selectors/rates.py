@@ -1,17 +1,13 @@
 """How a selector's α behaves as n grows."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+lazy import pandas as pd
 
 import predbench
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 RESAMPLES = 2000
 FEWEST = 5  # values between the ends, for their median to count
@@ -110,8 +106,6 @@ def regimes(results: predbench.Results) -> pd.DataFrame:
     Args:
         results: Of scenarios that record `alpha` and vary n.
     """
-    import pandas as pd
-
     rows = [
         {"scenario": scenario.name, "cases": title, "method": method}
         | fit_rate(cases, method)._asdict()

@@ -1,7 +1,5 @@
 """A dataset under a working model, scaled once for any number of selectors."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy import ndarray
 

@@ -1,7 +1,5 @@
 """What a process hands to the selector task for one replication."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Sequence
 from functools import cache

@@ -1,7 +1,5 @@
 """From data in its own units to the problem with a N(0, I) prior and unit noise, and back."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass, replace
 

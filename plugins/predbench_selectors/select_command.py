@@ -1,7 +1,5 @@
 """What `predbench select` does."""
 
-from __future__ import annotations
-
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +16,7 @@ from .problem import Problem, model_hint
 from .sample import KNOWN_VARIANCE
 from .select_options import Options
 from .selection import Selection
+lazy from .loss_plot import save_losses
 
 
 @dataclass(frozen=True)
@@ -60,8 +59,6 @@ def answer(request: Request) -> tuple[str, bool]:
             predbench.log.warning("warning: %s gave no alpha: %s", method.label, error)
             ok &= isinstance(error, predbench.Skip)
     if request.plot:
-        from .loss_plot import save_losses
-
         save_losses(problem, selections, request.seed, Path(request.plot))
 
     notes = problem.notes()

@@ -59,5 +59,5 @@ def _parsed(text: str) -> tuple[str, object]:
         raise InputError(f"--option {text}: write it as KEY=VALUE")
     try:
         return key.strip(), tomllib.loads(f"value = {value}")["value"]
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return key.strip(), value.strip()

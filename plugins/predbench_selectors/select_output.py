@@ -1,7 +1,5 @@
 """What `predbench select` prints."""
 
-from __future__ import annotations
-
 import math
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence

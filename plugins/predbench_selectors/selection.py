@@ -1,15 +1,15 @@
 """Choose α for a user's own data."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 from functools import cache
-from typing import TYPE_CHECKING, Literal, overload
+from typing import Literal, overload
 
 import numpy as np
 from numpy import ndarray
 from numpy.typing import ArrayLike
+lazy import pandas as pd
+lazy from scipy.stats.distributions import rv_frozen
 
 import predbench
 from predbench import InputError
@@ -19,16 +19,12 @@ from .models.scores import Prediction
 from .posterior import Posterior
 from .problem import SEPARATED, ModelChoice, Problem, Seed, model_hint, read_data, working_model
 
-if TYPE_CHECKING:
-    import pandas as pd
-    from scipy.stats.distributions import rv_frozen
-
 FOR_INTERVALS = "sandwich"
 MOST_INFLATION = 1.2  # of the predictive means of counts, beyond which users are told
 ONLY_THE_PRIOR = "alpha is 0, so the posterior is the prior: no effect is estimated from the data."
 INFLATED = (
     "With {}, the predictive law of the counts has a long tail, and its mean is well above theirs."
-    " To predict means, use loocv."
+    " To predict means, use sandwich."
 )
 
 
@@ -70,8 +66,8 @@ class Selection(Posterior):
         return self._problem.names
 
     def note_on_means(self) -> str:
-        """A sentence, if α serves the predictive law of counts at the cost of its mean."""
-        if self.scaling.model.name != "poisson" or self.method != "bcv":
+        """A sentence, if α is so small that the predictive law of counts has a misleading mean."""
+        if self.scaling.model.name != "poisson" or self.method == FOR_INTERVALS:
             return ""
         X, y, offset = self._problem.fits.rows
         means, _ = self._problem.fits.predictive(self.scaled, X, offset).response_moments()
@@ -83,8 +79,6 @@ class Selection(Posterior):
         Args:
             level: The intervals' posterior probability.
         """
-        import pandas as pd
-
         low, high = self.interval(level).T
         columns = {"mean": self.mean, "sd": self.sd, "low": low, "high": high}
         return pd.DataFrame(columns, self.names)

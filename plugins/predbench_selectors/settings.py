@@ -1,7 +1,5 @@
 """Dataclasses whose pickles say what they are, and nothing of how they have been used."""
 
-from __future__ import annotations
-
 from dataclasses import Field, fields
 from typing import ClassVar
 

@@ -4,8 +4,6 @@ X = U diag(√d) V' and z = U'y. A matrix with an entry for each row of data, su
 transposed, so that loops over the rows run along memory.
 """
 
-from __future__ import annotations
-
 import sys
 from functools import cache, lru_cache
 from types import ModuleType

@@ -1,13 +1,13 @@
 """The selector task."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 import numpy as np
 from numpy import ndarray
+lazy from hypothesis.strategies import SearchStrategy
+lazy from matplotlib.figure import Figure
 
 import predbench
 
@@ -18,10 +18,10 @@ from .models.working import WorkingModel
 from .posterior import Posterior
 from .processes.source import PluginSource, Recipe, Source
 from .sample import Sample
-
-if TYPE_CHECKING:
-    from hypothesis.strategies import SearchStrategy
-    from matplotlib.figure import Figure
+lazy from . import conformance, model_conformance
+lazy from .claims import claims
+lazy from .figures import figures
+lazy from .rates import regime_tables
 
 ORACLE = "best alpha in hindsight"
 PREDICTIVE = {"kl_risk", "log_loss", "regret"}  # the metrics that it is best at
@@ -104,33 +104,21 @@ class SelectorTask(predbench.Task):
         return {"small": _study(100, 2, 1, process), "large": _study(1000, 5, 1, process)}
 
     def examples_under(self, model: WorkingModel) -> SearchStrategy[Source]:
-        from .conformance import designs
-
-        return designs(model)
+        return conformance.designs(model)
 
     def properties(self) -> Iterable[predbench.Property]:
-        from .conformance import PROPERTIES
-
-        return PROPERTIES
+        return conformance.PROPERTIES
 
     def model_properties(self) -> Iterable[predbench.Property]:
-        from .model_conformance import PROPERTIES
-
-        return PROPERTIES
+        return model_conformance.PROPERTIES
 
     def tables(self, scenario: predbench.ScenarioResult) -> Iterable[predbench.Table]:
-        from .rates import regime_tables
-
         return regime_tables(scenario)
 
     def figures(
         self, scenario: predbench.ScenarioResult, style: predbench.Style
     ) -> Iterable[tuple[str, str, Figure]]:
-        from .figures import figures
-
         return figures(scenario, style)
 
     def claims(self, run: predbench.RunScenarios) -> Iterable[predbench.Claim]:
-        from .claims import claims
-
         return claims(run)

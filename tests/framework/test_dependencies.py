@@ -420,3 +420,61 @@ def test_what_a_notebook_assigns_in_classes_and_defaults(study, write):
         show(mine)
     """
     assert notebook(cells, study) == "1 2; 2 2; 8 2; 9 2; 9 0"
+
+
+@pytest.mark.slow
+def test_an_edit_without_a_reload_never_mixes_two_versions(study, write):
+    write("helper.py", "K = 1\ndef f(): return K\n")
+    cells = """
+        import helper, importlib
+        mine = selector("mine")(lambda X, y: helper.f())
+        open("helper.py", "w").write("K = 2\\ndef f(): return 10 * K\\n")
+        try:
+            show(mine)
+        except predbench.InputError as error:
+            print(str(error).rpartition("; ")[2], end="; ")
+        importlib.reload(helper)
+        show(mine)
+    """
+    assert notebook(cells, study) == "reload it, or start Python again; 20 2"
+
+
+@pytest.mark.slow
+def test_a_notebook_with_lazy_imports_and_deferred_annotations(study, write):
+    write("weights.py", "WEIGHT = 2")
+    write("helper.py", "lazy from weights import WEIGHT\ndef f(): return WEIGHT\n")
+    cells = """
+        import dataclasses, helper, numpy
+        lazy from fractions import Fraction
+
+        @dataclasses.dataclass
+        class Rule:
+            factor: OnlyForTypeCheckers = 3
+
+        @selector("mine")
+        def mine(X: OnlyForTypeCheckers, y, draws: numpy.random.Generator, shift: float = 0):
+            return float(Fraction(Rule().factor * helper.f())) + 0 * draws.random()
+
+        show(mine)
+        show(mine)
+        helper.f()
+        show(mine)
+    """
+    assert notebook(cells, study) == "6 2; 6 0; 6 0"
+    write("weights.py", "WEIGHT = 10")
+    assert notebook(cells, study) == "30 2; 30 0; 30 0"
+
+
+@pytest.mark.slow
+def test_a_lazy_import_counts_for_its_module_whoever_uses_it_first(run, study, write):
+    write("weights.py", "WEIGHT = 2")
+    write("shared.py", "lazy from weights import WEIGHT\ndef weight(): return WEIGHT\n")
+    files = [
+        plugin("import shared\na = selector('a')(lambda X, y: shared.WEIGHT)", "a.py"),
+        plugin("import shared\nb = selector('b')(lambda X, y: shared.weight())", "b.py"),
+    ]
+    run(study(), plugins=files, methods=["a", "b"])
+    write("weights.py", "WEIGHT = 10")
+    run(study(), plugins=files, methods="b")
+    assert "recomputing b: source weights changed" in run.said
+    assert alphas(run.results, "b") == {10}

@@ -215,3 +215,50 @@ def test_an_edited_metric_is_never_pooled_with_its_old_self(run, study):
         assert stored.scenarios["other"].superseded == superseded
         assert ("Out of date" in str(stored)) == bool(superseded)
         assert stored.standings().set_index("method").score["mle"] == 1
+
+
+RARE = """
+from predbench_selectors import Sample
+
+def rare(n: int):
+    def draw(rng):
+        X = rng.normal(size=(n, 1))
+        y = X[:, 0] + rng.normal(size=n)
+        y[0] += {outlier} * (rng.random() < 0.05)
+        return Sample(X, y, beta=np.ones(1))
+    return draw
+
+@predbench.hookimpl
+def predbench_processes():
+    return [predbench.Process("rare", "selector", rare)]
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("outlier", "count"), [(100, 4), (10.0, 4), (10.0, 100)])
+def test_a_short_run_after_an_edit_vouches_for_no_other_replication(run, write, outlier, count):
+    text = 'task = "selector"\nmetrics = ["mse"]\ndata = { process = "rare", n = 20 }'
+    files = [plugin(RARE.format(outlier=10), "rare.py"), plugin(THEIRS)]
+    run(write("s.toml", text), plugins=files, methods=["theirs", "bayes"], replications=100)
+    before = values(run.results)
+    os.remove("plugin.py")
+    edited = plugin(RARE.format(outlier=outlier), "rare.py")
+    run("s.toml", plugins=edited, methods="bayes", replications=count)
+    assert values(run.results).items() < before.items()  # so the witness sees no change
+    expected = {"bayes": 100, "theirs": 100} if count == 100 else {"bayes": count}
+    assert replications(predbench.load("out")) == expected
+
+
+@pytest.mark.slow
+def test_an_edited_metric_keeps_no_score_of_a_method_that_can_be_run(run, study):
+    text = """
+        @predbench.hookimpl
+        def predbench_metrics():
+            score = lambda fit, data: min(abs(fit.mean[0] + 0.5), {}) * (fit.alpha > 0.1)
+            return [predbench.Metric("error", "selector", score)]
+    """
+    files = [plugin(text.format(100), "metric.py"), plugin(THEIRS)]
+    run(study(["error", "mse"]), plugins=files, methods=["theirs", "bayes", "mle"])
+    run("study.toml", plugins=plugin(text.format(50), "metric.py"), methods="bayes")
+    metrics = predbench.load("out").table.groupby("method").metric.unique().map(set).to_dict()
+    assert metrics == {"bayes": {"error", "mse"}, "mle": {"mse"}, "theirs": {"mse"}}

@@ -165,3 +165,37 @@ def test_target_se_is_not_met_by_a_rate_that_has_not_varied_yet(study):
     assert board["mean"].item() == 1
     assert board.replications.item() >= 100
     assert 0 < board.se.item() <= 0.01
+
+
+def test_a_method_cannot_change_the_data_frame_that_others_get(write, run):
+    file = plugin(
+        """
+        import pandas as pd
+
+        class Frames(predbench.Task):
+            name = "frames"
+
+        def centred(frame):
+            frame["y"] -= frame["y"].mean()
+            return frame["y"].mean()
+
+        @predbench.hookimpl
+        def predbench_tasks():
+            return [Frames()]
+
+        @predbench.hookimpl
+        def predbench_processes():
+            draw = lambda rng: pd.DataFrame({"y": [5]})
+            return [predbench.Process("fives", "frames", lambda: draw)]
+
+        @predbench.hookimpl
+        def predbench_metrics():
+            return [predbench.Metric("value", "frames", lambda fit, data: fit)]
+
+        first = predbench.Method("centred", "frames", centred)
+        second = predbench.Method("mean", "frames", lambda frame: frame["y"].mean())
+        """
+    )
+    scenario = write("s.toml", 'task = "frames"\nmetrics = ["value"]\ndata = { process = "fives" }')
+    run(scenario, plugins=file, methods=["centred", "mean"], replications=3)
+    assert run.results.table.groupby("method").value.mean().to_dict() == {"centred": 0, "mean": 5}

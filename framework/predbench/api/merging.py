@@ -1,7 +1,5 @@
 """Join runs from other people and machines."""
 
-from __future__ import annotations
-
 import tempfile
 from collections.abc import Iterable
 from contextlib import ExitStack
@@ -13,6 +11,7 @@ from ..registry.discovery import Registry
 from ..store.folder import MANIFEST, RunFolder
 from ..store.reading import read_all
 from .results import Results
+lazy from ..report.page import write_report
 
 Folder = str | Path | Results
 
@@ -46,8 +45,6 @@ def merge(
         folder = stack.enter_context(RunFolder.for_writing(path))
         join(inputs, folder)
         if report and out:
-            from ..report.page import write_report
-
             write_report(folder, Registry())
         return Results(path if out else None, read_all(folder))
 

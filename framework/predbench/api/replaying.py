@@ -1,12 +1,11 @@
 """Repeat one stored evaluation in this process."""
 
-from __future__ import annotations
-
 import zipfile
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial, update_wrapper
 from pathlib import Path
+lazy import pdb
 
 import numpy as np
 
@@ -75,8 +74,6 @@ def replay(
         log.warning("warning: the data file has changed since the run")
     metrics = [registry.metric(task.name, x.name) for x in view.metrics if x.name != SECONDS]
     if debug and entrant:
-        import pdb
-
         stepped = partial(pdb.runcall, entrant.function)
         entrant = replace(entrant, function=update_wrapper(stepped, entrant.function))
 

@@ -1,10 +1,10 @@
 """Published claims beside our own values."""
 
-from __future__ import annotations
-
 import math
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy import pandas as pd
 
 from ..contracts.claims import Claim
 from ..contracts.record_formats import to_json
@@ -14,9 +14,7 @@ from ..registry.discovery import Registry
 from ..store.folder import RunFolder
 from .results import Results
 from .runner import run
-
-if TYPE_CHECKING:
-    import pandas as pd
+lazy from ..report.page import write_report
 
 CLAIMS = "claims.json"
 
@@ -36,8 +34,6 @@ def gather(out: str | Path, report: bool = True, **settings: Any) -> tuple[list[
             to_json([each.record() for each in claims]), encoding="utf-8"
         )
         if report:
-            from ..report.page import write_report
-
             with RunFolder.for_writing(Path(out)) as folder:
                 write_report(folder, registry, settings.get("jobs"), extra=claims_tables(claims))
     return claims, all(each.ok for each in runs)
@@ -50,8 +46,6 @@ def reproduce(out: str | Path = "reproduction", **settings: Any) -> pd.DataFrame
         out: The run folder for the papers' studies.
         **settings: Further arguments of `run`, such as `jobs` and `replications`.
     """
-    import pandas as pd
-
     return pd.DataFrame([each.record() for each in gather(out, **settings)[0]])
 
 

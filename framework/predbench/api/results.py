@@ -1,11 +1,11 @@
 """Stored results in memory. They need none of the plugins that made them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+lazy import pandas as pd
+lazy from matplotlib.figure import Figure
 
 from ..contracts.results import CaseResult, Failure, ScenarioResult
 from ..ranking.changes import changes
@@ -15,10 +15,8 @@ from ..report.choosing import Names, choose, listed
 from ..report.failures import all_failures, is_a_failure
 from ..store.folder import RunFolder
 from ..store.reading import read_all
-
-if TYPE_CHECKING:
-    import pandas as pd
-    from matplotlib.figure import Figure
+lazy from ..report.curves import curves
+lazy from ..report.export import frame
 
 
 class Results:
@@ -36,8 +34,6 @@ class Results:
     @cached_property
     def table(self) -> pd.DataFrame:
         """A row for each evaluation and metric, with the columns of `predbench export`."""
-        from ..report.export import frame
-
         return frame(list(self.scenarios.values()))
 
     def leaderboard(self, metric: Names = None, *, scenario: Names = None) -> pd.DataFrame:
@@ -48,8 +44,6 @@ class Results:
                 ranking metric, and the others have columns of their own.
             scenario: The name of one or more. By default, all.
         """
-        import pandas as pd
-
         chosen = choose(self.scenarios, scenario, metric)
         return pd.DataFrame(records.leaderboard(chosen, listed(metric)))
 
@@ -60,8 +54,6 @@ class Results:
             metric: What to rank by. By default, each scenario's ranking metric.
             scenario: The name of one or more. By default, all.
         """
-        import pandas as pd
-
         return pd.DataFrame(standings(choose(self.scenarios, scenario, metric), metric))
 
     def plot(
@@ -80,8 +72,6 @@ class Results:
             metric: By default, its ranking metric.
             methods: Labels or names. By default, all.
         """
-        from ..report.curves import curves
-
         (chosen,) = choose(self.scenarios, scenario, metric)
         return curves(chosen, x, chosen.metric(metric), listed(methods))
 
@@ -121,7 +111,5 @@ def compare(before: str | Path | Results, after: str | Path | Results) -> pd.Dat
         before: A run folder, or results.
         after: Likewise.
     """
-    import pandas as pd
-
     runs = [each if isinstance(each, Results) else load(each) for each in (before, after)]
     return pd.DataFrame(changes(runs[0].scenarios.values(), runs[1].scenarios.values()))

@@ -1,7 +1,5 @@
 """Run scenarios into a folder: the main job."""
 
-from __future__ import annotations
-
 import tempfile
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
@@ -27,6 +25,7 @@ from ..running.plan import Plan, methods_of
 from ..running.precision import Precision
 from ..store.folder import RunFolder
 from .results import Results
+lazy from ..report.page import write_report
 
 Count = Annotated[int, Ge(1), Le(MAX_REPLICATIONS)]
 Positive = Annotated[float, Gt(0)]
@@ -104,8 +103,6 @@ def run(
         folder = stack.enter_context(RunFolder.for_writing(path))
         found = Completion(folder, plans, registry, present, settings).complete()
         if report and out:
-            from ..report.page import write_report
-
             write_report(folder, registry, jobs)
     return Results(path if out else None, found)
 
@@ -177,7 +174,7 @@ def _methods(
 
 
 def _left_out(scenario: Scenario, registry: Registry) -> str:
-    """The names of the plugin files' methods that are of the scenario's task, but not in its list."""
+    """The plugin files' methods that are of the scenario's task, but not in its list."""
     entries = registry.methods(scenario.task.name).entries
     from_files = {name for name in entries if any(origin.file for _, origin in entries[name])}
     return ", ".join(sorted(from_files - {each.name for each in scenario.methods or ()}))

@@ -5,20 +5,21 @@ all offered to the workers at first. They take those that differ, and report the
 not offered again until they change here.
 """
 
-from __future__ import annotations
-
 import pickle
 import sys
 from collections.abc import Iterator, Mapping
-from types import FunctionType, ModuleType
+from dataclasses import dataclass
+from importlib.machinery import SourceFileLoader
+from types import FunctionType, LazyImportType, ModuleType
 from typing import NamedTuple
 
 import cloudpickle
 
+from ..contracts.errors import InputError
 from ..contracts.method import Method
 from ..contracts.streams import digest
 from ..registry.plugin_files import is_plugin_file
-from .definitions import define
+from .definitions import codes_in, define, resolved
 from .packages import SOURCE, Packages
 
 Place = tuple[str, ...]  # a global's name, and perhaps that of an attribute of it
@@ -29,9 +30,11 @@ class Offer(NamedTuple):
     pickled: bytes
 
 
-class _Known(NamedTuple):
+@dataclass
+class _Known:
     spec: object  # a new one shows that the module was imported again
     as_imported: dict[Place, str]
+    is_settled: bool = False
 
 
 _known: dict[str, _Known] = {}
@@ -63,10 +66,28 @@ def offers(name: str, packages: Packages) -> dict[Place, Offer]:
     return found
 
 
-def settle(name: str, offered: Mapping[Place, Offer], taken: list[Place]) -> None:
-    """Remember which of the offers a fresh import gave by itself."""
+def settle(name: str, text: bytes, offered: Mapping[Place, Offer], taken: list[Place]) -> None:
+    """Remember which of the offers a fresh import of this `text` gave by itself."""
+    module = sys.modules[name]
+    if taken and text and not _known[name].is_settled and _runs_other_code(module, text):
+        raise InputError(
+            f"{module.__file__} has changed since it was imported, so its new functions would get"
+            f" the old {'.'.join(taken[0])}; reload it, or start Python again"
+        )
+    _known[name].is_settled = True
     for place in offered.keys() - set(taken):
         _known[name].as_imported[place] = offered[place].digest
+
+
+def _runs_other_code(module: ModuleType, text: bytes) -> bool:
+    """Whether any function that was loaded from the module's file is not in this text."""
+    if type(module.__loader__) is not SourceFileLoader:  # it may rewrite code, as pytest's does
+        return False
+    written = set(codes_in(compile(text, str(module.__file__), "exec", dont_inherit=True)))
+    values = [_holder(each) for each in vars(module).values()]
+    members = [x for each in values if isinstance(each, type) for x in vars(each).values()]
+    loaded = (each.__code__ for each in (*values, *members) if isinstance(each, FunctionType))
+    return any(code.co_filename == module.__file__ and code not in written for code in loaded)
 
 
 def taken_digest(offered: Mapping[Place, Offer], taken: list[Place]) -> str:
@@ -75,6 +96,8 @@ def taken_digest(offered: Mapping[Place, Offer], taken: list[Place]) -> str:
 
 def take(module: ModuleType, offered: Mapping[Place, Offer], packages: Packages) -> list[Place]:
     """In a worker, just after the import: assign the values that differ, and list their places."""
+    for name in {place[0] for place in offered} & vars(module).keys():
+        resolved(vars(module), name)
     fresh = dict(_values(module))
     taken = [
         place
@@ -93,7 +116,7 @@ def take(module: ModuleType, offered: Mapping[Place, Offer], packages: Packages)
 def _values(module: ModuleType) -> Iterator[tuple[Place, object]]:
     """Its globals. Of the classes and functions that it defines: attributes and defaults."""
     for name, value in list(vars(module).items()):
-        if name.startswith(("__", "@")) or isinstance(value, ModuleType):
+        if name.startswith(("__", "@")) or isinstance(value, ModuleType | LazyImportType):
             continue
         holder = _holder(value)
         is_defined_here = (

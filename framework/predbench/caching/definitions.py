@@ -1,10 +1,9 @@
 """Digest a function, class or value so that equal definitions give equal digests."""
 
-from __future__ import annotations
-
 import hashlib
 import sys
 import types
+from annotationlib import Format, get_annotations
 from collections.abc import Iterator
 from functools import cache, cached_property, partial
 from pathlib import PurePath
@@ -57,7 +56,7 @@ def define(thing: object, packages: Packages, paths_by_name: bool = False) -> De
 def statements(function: object) -> str:
     """The digest of a function's own statements, apart from all that they call."""
     code = getattr(function, "__code__", None)
-    codes = list(_codes(code)) if code else []
+    codes = list(codes_in(code)) if code else []
     constants = [x for each in codes for x in each.co_consts if isinstance(x, int | float)]
     return digest([[each.co_code.hex(), each.co_names] for each in codes] + [repr(constants)])
 
@@ -131,16 +130,17 @@ class _Writer(cloudpickle.Pickler):
         if id(obj) in self._open:
             return [self._open[id(obj)]]
         self._open[id(obj)] = len(self._open)
+        _settle_annotations(obj)
         if isinstance(obj, type):
             self.homes.add(home)
             members = {k: getattr(v, "func", v) for k, v in vars(obj).items() if _counts(k, v)}
             return [obj.__bases__, members]
         if obj.__code__.co_filename != "<string>" or home == "__main__":  # not written by dataclass
             self.homes.add(obj.__globals__.get("__name__", home))
-        codes = list(_codes(obj.__code__))
+        codes = list(codes_in(obj.__code__))
         self.functions.update(map(function_key, codes))
         names = {name for code in codes for name in code.co_names} & obj.__globals__.keys()
-        used = [obj.__globals__[name] for name in sorted(names - {"__file__", "__name__"})]
+        used = [resolved(obj.__globals__, x) for x in sorted(names - {"__file__", "__name__"})]
         cells = [cell.cell_contents for cell in obj.__closure__ or ()]
         attributes = self._attributes(obj, every=True)
         return [obj.__code__, obj.__defaults__, obj.__kwdefaults__, cells, used, attributes]
@@ -167,6 +167,23 @@ class _Writer(cloudpickle.Pickler):
         return found
 
 
+def resolved(namespace: dict[str, Any], name: str) -> Any:
+    """A global. A lazy import cannot be pickled, so it gives way to its value, as on first use."""
+    if type(namespace[name]) is types.LazyImportType:
+        namespace[name] = namespace[name].resolve()
+    return namespace[name]
+
+
+def _settle_annotations(obj: Any) -> None:
+    """Those that only a type checker can resolve become text, or cloudpickle would fail on them."""
+    try:
+        get_annotations(obj)
+    except NameError:
+        obj.__annotations__ = get_annotations(obj, format=Format.STRING)
+        for name, field in getattr(obj, "__dataclass_fields__", {}).items():
+            field.type = obj.__annotations__.get(name, field.type)
+
+
 def _can_travel(value: object) -> bool:
     try:
         cloudpickle.dumps(value)
@@ -187,8 +204,8 @@ def _counts(name: str, member: object) -> bool:
     return callable(member) or not name.startswith(("__", "_abc_"))
 
 
-def _codes(code: types.CodeType) -> Iterator[types.CodeType]:
+def codes_in(code: types.CodeType) -> Iterator[types.CodeType]:
     yield code
     for constant in code.co_consts:
         if isinstance(constant, types.CodeType):
-            yield from _codes(constant)
+            yield from codes_in(constant)

@@ -3,8 +3,6 @@
 This only adds causes for recomputing. What it misses is left to the repeated evaluations.
 """
 
-from __future__ import annotations
-
 import os
 import re
 import shutil

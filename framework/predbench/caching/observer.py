@@ -1,7 +1,5 @@
 """In a worker: see what code really imports, opens, runs and asks of the environment."""
 
-from __future__ import annotations
-
 import builtins
 import importlib
 import os
@@ -18,6 +16,7 @@ from typing import Any
 
 from ..contracts.clock import clock
 from ..contracts.streams import digest
+from ..registry.plugin_files import is_plugin_file
 from .assignments import Place
 from .definitions import function_key
 from .launches import NamedFiles, inputs_of
@@ -168,6 +167,14 @@ class Observer:
 
         builtins.__import__ = import_statement
         importlib.import_module = import_module
+        sys.set_lazy_imports_filter(self._deferred)
+
+    def _deferred(self, importer: str | None, name: str, members: Sequence[str] | None) -> bool:
+        """A user's lazy import counts for its own module, whichever is the first to use it."""
+        if importer and (self.kinds.get(importer) == SOURCE or is_plugin_file(importer)):
+            for each in (name, *(f"{name}.{member}" for member in members or ())):
+                self.ledger.book(importer, Use(IMPORTS, each))
+        return True
 
     def _imported(self, code: str, name: str, members: Sequence[str]) -> None:
         top = name.partition(".")[0]

@@ -1,11 +1,10 @@
 """Whose code a module is, which decides how a change to it is noticed."""
 
-from __future__ import annotations
-
 import sys
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
+lazy from importlib import metadata
 
 from ..registry.entry_points import installed_points
 from ..registry.plugin_files import is_plugin_file
@@ -55,8 +54,6 @@ def file_of(module: str) -> str | None:
 @cache
 def installed_packages() -> Packages:
     """Plugins count as users' packages, and so does all that pip took from a folder or a URL."""
-    from importlib import metadata
-
     built_in: set[str] = set()
     users: set[str] = set()
     for point in installed_points():
@@ -74,8 +71,6 @@ def installed_packages() -> Packages:
 @cache
 def library_version(top: str) -> str:
     """The release of the library that provides a top-level module. Empty if there is none."""
-    from importlib import metadata
-
     for site in (each for each in sys.path if each.endswith(SITES)):
         for folder in Path(site).glob(f"{top}-*.dist-info"):  # reading METADATA takes far longer
             return folder.stem.partition("-")[2]
@@ -84,6 +79,4 @@ def library_version(top: str) -> str:
 
 @cache
 def _owners() -> dict[str, list[str]]:
-    from importlib import metadata
-
     return dict(metadata.packages_distributions())

@@ -1,7 +1,5 @@
 """The state of each kind of dependency, here and now."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 import sys
@@ -74,7 +72,8 @@ class Present:
     def settle(self, module: str, taken: list[Place]) -> None:
         """Learn from a worker which of a module's values were assigned after its import."""
         if offered := self.snapshot.offers.get(module):
-            assignments.settle(module, offered, taken)
+            source = self.snapshot.sources.get(module)
+            assignments.settle(module, source.text if source else b"", offered, taken)
             self._states[module] = assignments.taken_digest(offered, taken)
 
 

@@ -4,15 +4,13 @@ So an edit during a run cannot mix two versions, stale bytecode is never run, an
 another machine needs no copy of a plugin file.
 """
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from importlib.util import cache_from_source, spec_from_file_location
 from pathlib import Path
 from types import CodeType, ModuleType
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..registry import plugin_files
 from .assignments import Offer, Place, take
@@ -100,7 +98,8 @@ class Importer:
         elif not (source := self._from_disk(name, path)):
             return self._namespace(name, path)
         self.found(name, source)
-        return spec_from_file_location(name, source.path, loader=_Loader(name, source, self))
+        loader: Any = _Loader(name, source, self)  # the stubs still ask for `load_module`
+        return spec_from_file_location(name, source.path, loader=loader)
 
     def _counts(self, name: str, file: str | None) -> bool:
         return self.snapshot.packages.kind(name, file) in (SOURCE, BUILT_IN)

@@ -1,7 +1,5 @@
 """What can be said of a method, a process, a task or a metric before it has run."""
 
-from __future__ import annotations
-
 import inspect
 from collections.abc import Sequence
 from dataclasses import replace

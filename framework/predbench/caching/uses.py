@@ -4,8 +4,6 @@ A module is imported once, and may read a file once, for all the methods that sh
 booked to the module or function that made it, and counts for all that import that one.
 """
 
-from __future__ import annotations
-
 import os
 import stat
 from collections import defaultdict
@@ -39,7 +37,7 @@ class Report(NamedTuple):
 def stamp_of(path: str) -> Stamp:
     try:
         facts = _stat(path.removesuffix(LISTING))
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
     is_wanted = stat.S_ISDIR if path.endswith(LISTING) else stat.S_ISREG
     return (facts.st_size, facts.st_mtime_ns) if is_wanted(facts.st_mode) else None

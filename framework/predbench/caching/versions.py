@@ -1,7 +1,5 @@
 """Match code with the versions that a folder has recorded, and add what workers see it use."""
 
-from __future__ import annotations
-
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator

@@ -1,7 +1,5 @@
 """One point of a scenario's grid: a source of data, under a model."""
 
-from __future__ import annotations
-
 import hashlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass

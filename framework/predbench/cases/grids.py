@@ -1,7 +1,5 @@
 """Grids of values, whose keys may reach into tables, as `"noise.heteroskedastic"` does."""
 
-from __future__ import annotations
-
 import itertools
 import math
 from collections.abc import Iterator, Mapping

@@ -1,7 +1,5 @@
 """Read a scenario file, and expand it into cases."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Read a TOML file, within limits that keep every later step quick and shallow."""
 
-from __future__ import annotations
-
 import re
 import tomllib
 import unicodedata

@@ -1,7 +1,5 @@
 """The command line. Commands import what they need when they run, so that start-up is quick."""
 
-from __future__ import annotations
-
 import atexit
 import gc
 import os
@@ -13,6 +11,7 @@ import click
 
 from ..contracts.errors import InputError
 from . import developing, reading, running
+lazy from ..registry.discovery import Registry
 
 FAILED = 1
 BAD_INPUT = 2
@@ -27,8 +26,6 @@ class _Commands(click.Group):
     """The core's commands, and then the plugins'."""
 
     def _plugins(self, ctx: click.Context) -> Any:
-        from ..registry.discovery import Registry
-
         if "commands" not in ctx.meta:
             ctx.meta["commands"] = Registry().commands
         return ctx.meta["commands"]

@@ -1,12 +1,15 @@
 """Commands for writing plugins and tracking their speed."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import click
 
 from . import options
+lazy from ..developing.conformance import findings
+lazy from ..developing.listing import clashes, listing
+lazy from ..developing.scaffold import new_method, new_model, new_scenario, new_task
+lazy from ..developing.speed import build_history, compare_commits, lend_packages
+lazy from ..registry.discovery import Registry
 
 
 @click.command("list")
@@ -18,9 +21,6 @@ from . import options
 @options.plugin
 def list_(kind: str | None, plugins: tuple[str]) -> None:
     """Show what the plugins provide."""
-    from ..developing.listing import clashes, listing
-    from ..registry.discovery import Registry
-
     registry = Registry(plugins)
     click.echo("\n\n".join(table.render() for table in listing(registry, kind)))
     clashes(registry)
@@ -35,8 +35,6 @@ def new(kind: str, name: str, task: str) -> None:
 
     KIND is a task, such as selector or prde, or the word model, task or scenario.
     """
-    from ..developing.scaffold import new_method, new_model, new_scenario, new_task
-
     if kind == "scenario":
         path = new_scenario(task, name)
         click.echo(f"Wrote {path}. Next:\n  predbench run {path}")
@@ -63,9 +61,6 @@ def check(ctx: click.Context, names: tuple[str], plugins: tuple[str], examples: 
 
     Without NAME: those of the plugin files or, with no such file, all of them.
     """
-    from ..developing.conformance import findings
-    from ..registry.discovery import Registry
-
     failed = False
     for finding in findings(names, Registry(plugins), examples):
         click.echo(str(finding))
@@ -98,8 +93,6 @@ def speed_compare(
 
     Exit code: 0, nothing; 1, a regression; 2, bad input; 3, a build or a benchmark failed.
     """
-    from ..developing.speed import compare_commits
-
     text, code = compare_commits(base, head, bench, factor, everything)
     click.echo(text)
     ctx.exit(code)
@@ -111,8 +104,6 @@ def speed_compare(
 @click.pass_context
 def history(ctx: click.Context, commits: str, bench: str | None) -> None:
     """Measure a range of commits, such as main~10..main, and build asv's site."""
-    from ..developing.speed import build_history
-
     text, code = build_history(commits, bench)
     click.echo(text)
     ctx.exit(code)
@@ -122,8 +113,6 @@ def history(ctx: click.Context, commits: str, bench: str | None) -> None:
 @click.argument("environment", type=Path)
 def lend(environment: Path) -> None:
     """Let one of asv's environments import this one's packages."""
-    from ..developing.speed import lend_packages
-
     lend_packages(environment)
 
 

@@ -1,13 +1,25 @@
 """Commands that read stored runs."""
 
-from __future__ import annotations
-
 import sys
 from pathlib import Path
 
 import click
 
 from . import options
+lazy from ..api import merging
+lazy from ..api.results import load
+lazy from ..contracts.errors import InputError, suggestion
+lazy from ..contracts.record_formats import RECORD_FORMATS
+lazy from ..contracts.style import Style
+lazy from ..ranking.changes import CHANGED, changes
+lazy from ..registry.discovery import Registry
+lazy from ..report.boards import changes_table, render, render_standings
+lazy from ..report.choosing import choose, listed
+lazy from ..report.digest import render_digest
+lazy from ..report.export import write_csv, write_parquet
+lazy from ..report.page import write_report
+lazy from ..report.wide import render_wide
+lazy from ..store.folder import RunFolder
 
 
 @click.command()
@@ -23,11 +35,6 @@ def leaderboard(
     folder: str, names: tuple[str], metrics: tuple[str], wide: bool, standings: bool, style: str
 ) -> None:
     """Print a stored run's leaderboards."""
-    from ..api.results import load
-    from ..report.boards import render, render_standings
-    from ..report.choosing import choose, listed
-    from ..report.wide import render_wide
-
     if wide and standings:
         raise click.UsageError("give either --wide or --standings")
     scenarios = choose(load(folder).scenarios, names, metrics)
@@ -50,10 +57,6 @@ def plot(
     folder: str, scenario: str | None, x: str, metric: str | None, methods: tuple[str], out: Path
 ) -> None:
     """Draw a metric against a swept axis, at a journal's column width."""
-    from ..api.results import load
-    from ..contracts.errors import InputError, suggestion
-    from ..contracts.style import Style
-
     results = load(folder)
     if scenario is None and len(results.scenarios) != 1:
         raise InputError(f"{folder}: give --scenario; {suggestion('', results.scenarios)}")
@@ -70,10 +73,7 @@ def merge(folders: tuple[str], out: str, no_report: bool) -> None:
 
     Methods are paired only where the datasets are the same. The inputs are left as they are.
     """
-    from ..api.merging import merge
-    from ..report.digest import render_digest
-
-    results = merge(*folders, out=out, report=not no_report)
+    results = merging.merge(*folders, out=out, report=not no_report)
     click.echo(render_digest(list(results.scenarios.values()), results.folder))
 
 
@@ -82,9 +82,6 @@ def merge(folders: tuple[str], out: str, no_report: bool) -> None:
 @click.option("--parquet", type=Path, metavar="FILE", help="Write this file in place of CSV.")
 def export(folder: str, parquet: Path | None) -> None:
     """Print every stored value as CSV."""
-    from ..api.results import load
-    from ..report.export import write_csv, write_parquet
-
     scenarios = list(load(folder).scenarios.values())
     if parquet:
         write_parquet(scenarios, parquet)
@@ -98,10 +95,6 @@ def export(folder: str, parquet: Path | None) -> None:
 @options.jobs
 def report(folder: str, plugins: tuple[str], jobs: int | None) -> None:
     """Write a stored run's report.html and figures."""
-    from ..registry.discovery import Registry
-    from ..report.page import write_report
-    from ..store.folder import RunFolder
-
     RunFolder.for_reading(Path(folder))
     with RunFolder.for_writing(Path(folder)) as store:
         write_report(store, Registry(plugins), jobs, redraw=True)
@@ -117,11 +110,6 @@ def compare(ctx: click.Context, before: str, after: str, style: str) -> None:
 
     Exits with 1 if anything that both runs hold changed, for better or worse.
     """
-    from ..api.results import load
-    from ..contracts.record_formats import RECORD_FORMATS
-    from ..ranking.changes import CHANGED, changes
-    from ..report.boards import changes_table
-
     found = changes(load(before).scenarios.values(), load(after).scenarios.values())
     if style in RECORD_FORMATS:
         click.echo(RECORD_FORMATS[style]([each._asdict() for each in found]))

@@ -1,14 +1,20 @@
 """Commands that evaluate methods."""
 
-from __future__ import annotations
-
 import sys
 from typing import Any
+lazy import faulthandler
+lazy import traceback
 
 import click
 
 from ..contracts.limits import DEFAULT_CAP, DEFAULT_TIMEOUT
 from . import options
+lazy from ..api import replaying, runner
+lazy from ..api.reproduction import claims_tables, gather
+lazy from ..contracts.errors import InputError
+lazy from ..contracts.record_formats import RECORD_FORMATS
+lazy from ..report.digest import render_digest
+lazy from ..report.failures import failure_table
 
 RESUME = "; what was finished is stored, and the same command does the rest"
 
@@ -51,12 +57,8 @@ def run(
     SCENARIO is a bundled name, a file or a folder; none means every bundled one. Only what the run
     folder lacks is computed.
     """
-    from ..api.runner import run
-    from ..report.digest import render_digest
-    from ..report.failures import failure_table
-
     ctx.meta["advice"] = RESUME
-    results = run(*scenarios, methods=methods or None, report=not no_report, **rest)
+    results = runner.run(*scenarios, methods=methods or None, report=not no_report, **rest)
     found = list(results.scenarios.values())
     click.echo(render_digest(found, results.folder))
     if failures := failure_table(found, results.folder):
@@ -76,18 +78,12 @@ def run(
 @click.pass_context
 def replay(ctx: click.Context, **arguments: Any) -> None:
     """Repeat one evaluation in the foreground."""
-    import faulthandler
-    import traceback
-
-    from ..api.replaying import replay
-    from ..contracts.errors import InputError
-
     faulthandler.enable(sys.__stderr__ or 2)
     try:
-        scores = replay(**arguments)
+        scores = replaying.replay(**arguments)
     except InputError:
         raise
-    except (Exception, SystemExit, KeyboardInterrupt):  # Ctrl-C shows where a hang is
+    except Exception, SystemExit, KeyboardInterrupt:  # Ctrl-C shows where a hang is
         traceback.print_exc()
         ctx.exit(1)
     for name, value in scores.items():
@@ -106,9 +102,6 @@ def reproduce(ctx: click.Context, style: str, no_report: bool, **rest: Any) -> N
 
     A claim that differs is a finding, and does not change the exit code.
     """
-    from ..api.reproduction import claims_tables, gather
-    from ..contracts.record_formats import RECORD_FORMATS
-
     ctx.meta["advice"] = RESUME
     claims, ok = gather(report=not no_report, **rest)
     if style in RECORD_FORMATS:

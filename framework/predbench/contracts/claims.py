@@ -1,7 +1,5 @@
 """A published claim, to be set beside our own value."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

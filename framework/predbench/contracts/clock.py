@@ -4,8 +4,6 @@ A method is charged for shared work whether or not it was the first to ask for i
 one-off costs such as compilation.
 """
 
-from __future__ import annotations
-
 import math
 import time
 from array import array
@@ -13,9 +11,7 @@ from collections.abc import Callable, Iterator, MutableSequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from mmap import mmap
-from typing import Any, Generic, TypeVar, cast
-
-T = TypeVar("T")
+from typing import Any, cast
 
 # What a worker is doing, in memory that its supervisor reads even after a crash.
 ENTRANT, REPLICATION, BATCH, SINCE = range(4)
@@ -79,7 +75,7 @@ class _Work:
                 each.charge()
 
 
-class shared_property(Generic[T]):
+class shared_property[T]:
     """A cached property whose cost is charged once to every method that reads it."""
 
     def __init__(self, compute: Callable[[Any], T]) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+lazy import difflib
 
 
 class InputError(ValueError):
@@ -34,8 +35,6 @@ def located(place: object) -> Iterator[None]:
 
 def suggestion(name: str, known: Iterable[str]) -> str:
     """The end of a message about an unknown name: the nearest known one, or all of them."""
-    import difflib
-
     names = {each.casefold(): each for each in sorted(known)}
     if near := difflib.get_close_matches(name.casefold(), names, n=1):
         return f"did you mean '{names[near[0]]}'?"

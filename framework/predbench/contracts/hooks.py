@@ -1,20 +1,15 @@
 """The hooks that a plugin may implement. Each returns a list and does nothing else."""
 
-from __future__ import annotations
-
 from importlib import import_module
 from types import ModuleType
-from typing import TYPE_CHECKING
+lazy import pkgutil
+lazy from pathlib import Path
 
 import pluggy
+lazy import click
 
-if TYPE_CHECKING:
-    from pathlib import Path
-
-    import click
-
-    from .method import Method
-    from .task import Metric, Model, Process, Task
+lazy from .method import Method
+lazy from .task import Metric, Model, Process, Task
 
 hookspec = pluggy.HookspecMarker("predbench")
 hookimpl = pluggy.HookimplMarker("predbench")
@@ -64,10 +59,6 @@ class Hooks:
 
 def methods_in(module: ModuleType) -> list[Method]:
     """Every method at the top level of a module, or of a package's modules."""
-    import pkgutil
-
-    from .method import Method
-
     parts = pkgutil.iter_modules(getattr(module, "__path__", []), f"{module.__name__}.")
     modules = [module, *(import_module(part.name) for part in parts)]
     found = (value for each in modules for value in vars(each).values())

@@ -4,8 +4,6 @@ Matplotlib's constrained layout measures every artist of every panel twice, whic
 drawing them. Here only the widths of a few strings are measured, each once.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import cache
 

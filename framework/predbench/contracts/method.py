@@ -1,7 +1,5 @@
 """A competitor: a function, its name and its options."""
 
-from __future__ import annotations
-
 import inspect
 import sys
 from collections.abc import Callable, Mapping, Sequence
@@ -11,8 +9,10 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+lazy import numpy as np
+
 from .errors import InputError, Invalid
-from .validation import validated
+from .validation import signature_of, validated
 
 # What the argument after the inputs may be called, if it is to get the generator.
 GENERATOR_NAMES = ("rng", "rngs", "generator", "generators", "gen", "random_state", "_", "_rng")
@@ -72,14 +72,14 @@ class Method:
 
     @cached_property
     def _parameters(self) -> list[inspect.Parameter]:
-        return list(inspect.signature(self.function).parameters.values())
+        return list(signature_of(self.function).parameters.values())
 
     @cached_property
     def _inputs(self) -> int:
         if self.arity is not None:
             return self.arity
         for place, each in enumerate(self._parameters):
-            if place and (each.name in GENERATOR_NAMES or not _is_required(each)):
+            if place and (_is_generator(each) or not _is_required(each)):
                 return place
         return len(self._parameters)
 
@@ -88,7 +88,7 @@ class Method:
         for place, each in enumerate(self._parameters):
             if each.name == "rng" or each.kind is each.VAR_POSITIONAL:
                 return each
-            if place == self._inputs and _is_required(each) and each.name in GENERATOR_NAMES:
+            if place == self._inputs and _is_required(each) and _is_generator(each):
                 return each
         return None
 
@@ -122,8 +122,6 @@ class Method:
 
     def apply_many(self, inputs: Sequence[Sequence[Any]], rngs: list[Any]) -> list[Any]:
         """Call a batched function on several replications."""
-        import numpy as np
-
         stacked = [np.stack(column) for column in zip(*inputs, strict=True)]
         for each in stacked:
             each.flags.writeable = False
@@ -168,6 +166,10 @@ def summary_of(function: object) -> str:
     while isinstance(function, partial) and "__doc__" not in vars(function):
         function = function.func
     return (inspect.getdoc(function) or "").partition("\n")[0]
+
+
+def _is_generator(parameter: inspect.Parameter) -> bool:
+    return parameter.name in GENERATOR_NAMES or "Generator" in str(parameter.annotation)
 
 
 def _is_required(parameter: inspect.Parameter) -> bool:

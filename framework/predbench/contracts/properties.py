@@ -1,17 +1,12 @@
 """A property that `predbench check` tries on a method or a model."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol
 
-if TYPE_CHECKING:
-    from hypothesis.strategies import SearchStrategy
-    from numpy.random import Generator
+lazy from hypothesis.strategies import SearchStrategy
+lazy from numpy.random import Generator
 
-    from .method import Method
-
-T = TypeVar("T")
+lazy from .method import Method
 
 
 class Example(Protocol):
@@ -22,7 +17,7 @@ class Example(Protocol):
     def rng(self) -> Generator:
         """A new generator, in the same state every time."""
 
-    def draw(self, label: str, strategy: SearchStrategy[T]) -> T:
+    def draw[T](self, label: str, strategy: SearchStrategy[T]) -> T:
         """A further value, which is printed under `label` with a failure."""
 
 

@@ -1,7 +1,5 @@
 """A scenario's results in memory, as tasks' tables, figures and claims get them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple

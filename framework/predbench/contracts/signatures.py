@@ -17,7 +17,7 @@ def signature(values: Iterable[object]) -> float:
     for value in values:
         try:
             numbers = np.asarray(value, float).ravel()
-        except (TypeError, ValueError, OverflowError):
+        except TypeError, ValueError, OverflowError:
             continue
         sizes.append(_log_size(numbers))
     if not sizes:

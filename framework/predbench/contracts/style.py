@@ -1,7 +1,5 @@
 """What all figures share: each method's look, and a grid of panels."""
 
-from __future__ import annotations
-
 import math
 import os
 import textwrap

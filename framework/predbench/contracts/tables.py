@@ -1,7 +1,5 @@
 """Tables for people: plain text, Markdown, LaTeX and HTML."""
 
-from __future__ import annotations
-
 import html
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field

@@ -1,22 +1,19 @@
 """What a task is, with the processes, models and metrics that belong to one."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
-if TYPE_CHECKING:
-    from hypothesis.strategies import SearchStrategy
-    from matplotlib.figure import Figure
-    from numpy.random import Generator
+lazy from hypothesis.strategies import SearchStrategy
+lazy from matplotlib.figure import Figure
+lazy from numpy.random import Generator
 
-    from .claims import Claim, RunScenarios
-    from .method import Method
-    from .properties import Property
-    from .results import Direction, ScenarioResult
-    from .style import Style
-    from .tables import Table
+lazy from .claims import Claim, RunScenarios
+lazy from .method import Method
+lazy from .properties import Property
+lazy from .results import Direction, ScenarioResult
+lazy from .style import Style
+lazy from .tables import Table
 
 
 class Bounded(NamedTuple):
@@ -146,7 +143,7 @@ class Task:
         return source(rng)
 
     def inputs(self, data: Any) -> tuple[Any, ...]:
-        """The part of the data that a method sees."""
+        """The part of the data that a method sees: arrays read-only, and the rest as copies."""
         return (data,)
 
     def arguments(self, method: Method, data: Any, inputs: tuple[Any, ...]) -> tuple[Any, ...]:

@@ -1,13 +1,15 @@
 """Check values that a user typed against the annotations of the function that will get them."""
 
-from __future__ import annotations
-
 import inspect
 import typing
+from annotationlib import Format
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import fields, is_dataclass
 from functools import cache
 from typing import Any, NamedTuple
+
+lazy from pydantic import ConfigDict, TypeAdapter, ValidationError
+lazy from pydantic_core import core_schema
 
 from .errors import InputError, suggestion
 
@@ -19,8 +21,6 @@ class ByKind:
     """
 
     def __get_pydantic_core_schema__(self, source: Any, handler: Any) -> Any:
-        from pydantic_core import core_schema
-
         kinds = {each.kind: each for each in typing.get_args(source) or [source]}
 
         def choose(value: Any) -> Any:
@@ -42,8 +42,13 @@ class Validated(NamedTuple):
     chosen: dict[str, Any]  # those that differ from their defaults, as plain data
 
 
+def signature_of(function: Callable[..., Any]) -> inspect.Signature:
+    """Its annotations may hold names that only a type checker can resolve."""
+    return inspect.signature(function, annotation_format=Format.FORWARDREF)
+
+
 def keywords(function: Callable[..., Any]) -> list[inspect.Parameter]:
-    parameters = inspect.signature(function).parameters.values()
+    parameters = signature_of(function).parameters.values()
     return [each for each in parameters if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)]
 
 
@@ -92,8 +97,6 @@ def validated(
 
 @cache
 def _adapter(function: Callable[..., Any], key: str) -> Any:
-    from pydantic import ConfigDict, TypeAdapter
-
     try:
         hint = inspect.signature(function, eval_str=True).parameters[key].annotation
     except NameError:  # an annotation that only a type checker can resolve
@@ -117,8 +120,6 @@ def _shown(value: object) -> str:
 
 
 def _value(function: Callable[..., Any], key: str, value: Any, place: str) -> Any:
-    from pydantic import ValidationError
-
     try:
         result = _adapter(function, key).validate_python(value)
     except ValidationError as error:

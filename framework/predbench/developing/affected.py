@@ -1,7 +1,5 @@
 """Which benchmarks the difference between two commits can affect."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from pathlib import PurePosixPath
 

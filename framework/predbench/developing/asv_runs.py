@@ -4,8 +4,6 @@ asv exits with 1 for a regression and for a failed set-up alike, so its result f
 instead of its exit code.
 """
 
-from __future__ import annotations
-
 import itertools
 import json
 import os
@@ -16,6 +14,8 @@ import tempfile
 import threading
 from pathlib import Path
 from typing import Any, NamedTuple
+
+lazy from asv.util import UserError, load_json
 
 from ..contracts.errors import InputError
 
@@ -36,8 +36,6 @@ class Side(NamedTuple):
 
 def read_config() -> dict[str, Any]:
     """With whole paths, so that a copy can be used from anywhere."""
-    from asv.util import UserError, load_json
-
     if not CONFIG.is_file():
         raise InputError(f"there is no {CONFIG} in this folder")
     try:

@@ -1,7 +1,5 @@
 """asv benchmarks for every installed method and model, generated from the registry."""
 
-from __future__ import annotations
-
 import re
 import time
 from collections.abc import Iterator, Mapping, Sequence

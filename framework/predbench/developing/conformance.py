@@ -1,7 +1,5 @@
 """Check methods and models against their task's properties, with Hypothesis."""
 
-from __future__ import annotations
-
 import textwrap
 import warnings
 from collections.abc import Callable, Iterator, Sequence

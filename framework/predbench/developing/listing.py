@@ -4,7 +4,6 @@ import inspect
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TypeVar
 
 from ..contracts.method import summary_of
 from ..contracts.statuses import SECONDS
@@ -12,8 +11,6 @@ from ..contracts.tables import Table
 from ..contracts.validation import keywords, plain
 from ..registry.catalog import Catalog
 from ..registry.discovery import Registry
-
-T = TypeVar("T")
 
 
 def listing(registry: Registry, kind: str | None = None) -> Iterator[Table]:
@@ -87,7 +84,7 @@ def _table(title: str, header: list[str], rows: Sequence[Sequence[str]]) -> Tabl
     return Table(title, header, rows, left=len(header))
 
 
-def _all(catalog: Catalog[T]) -> list[tuple[T, str]]:
+def _all[T](catalog: Catalog[T]) -> list[tuple[T, str]]:
     return [(item, str(origin)) for name in catalog for item, origin in catalog.entries[name]]
 
 

@@ -5,8 +5,6 @@ So only values from one core at about one time are compared: first both commits 
 each suspect by turns.
 """
 
-from __future__ import annotations
-
 import math
 import os
 import re
@@ -23,6 +21,7 @@ from ..contracts.logs import log
 from ..contracts.rounding import duration
 from ..contracts.tables import Table
 from .asv_runs import CONFIG, Measures, Side, asv, measure, only, read_config
+lazy from .affected import unaffected
 
 REGRESSION = 1
 FAILED = 3
@@ -110,7 +109,6 @@ def compare_commits(
 
 def _affected(config: dict[str, Any], commits: list[str]) -> str | None:
     """A pattern for the benchmarks to measure. None for all."""
-    from .affected import unaffected
 
     def holding(pattern: str) -> list[str]:
         command = ["git", "grep", "--full-name", "-lE", pattern, *commits, "--", ":/*.py"]

@@ -1,12 +1,9 @@
 """The examples of a conformance check, and the properties that hold in every task."""
 
-from __future__ import annotations
-
 import copy
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
-from typing import TypeVar
 
 import numpy as np
 from hypothesis import strategies as st
@@ -15,8 +12,7 @@ from ..contracts.errors import Skip
 from ..contracts.method import Method
 from ..contracts.properties import Property
 from ..contracts.task import Task
-
-T = TypeVar("T")
+from ..running.evaluation import own_copies
 
 SEEDS = st.integers(0, 999)
 MOST_SHOWN = 60  # entries of an array
@@ -39,7 +35,7 @@ class Example:
     def __str__(self) -> str:
         return "\n".join(f"{name} = {_text(value)}" for name, value in self._shown.items())
 
-    def draw(self, label: str, strategy: st.SearchStrategy[T]) -> T:
+    def draw[T](self, label: str, strategy: st.SearchStrategy[T]) -> T:
         value = self._shown[label] = self._chooser.draw(strategy)
         return value
 
@@ -76,10 +72,10 @@ class Trial(Example):
         return self.task.accept(self.task.finish(output, data), data, self.method)
 
     def fit_of(self, method: Method, data: object) -> object:
-        return self.accept(self.call(method, data, self.task.inputs(data)), data)
+        return self.accept(self.call(method, data, own_copies(self.task.inputs(data))), data)
 
     def output(self) -> object:
-        return self.call(self.method, self.data, self.task.inputs(self.data))
+        return self.call(self.method, self.data, own_copies(self.task.inputs(self.data)))
 
     @cached_property
     def fit(self) -> object:

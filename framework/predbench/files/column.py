@@ -1,7 +1,5 @@
 """What a sheet asks of a column, whether people wrote it or it came with a type."""
 
-from __future__ import annotations
-
 import enum
 from typing import Protocol
 

@@ -1,7 +1,5 @@
 """Sources that come with types: data frames, Parquet files and R datasets."""
 
-from __future__ import annotations
-
 import contextlib
 import io
 import re

@@ -1,7 +1,5 @@
 """A table's columns under their names, with where each row came from and what was left out."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, field
 

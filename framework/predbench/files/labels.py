@@ -1,7 +1,5 @@
 """The labels of categories: how values are spelt, ordered, and told apart."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Sequence

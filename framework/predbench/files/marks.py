@@ -1,7 +1,5 @@
 """Which decimal mark a column has. Only evidence that leaves one reading settles it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from functools import cached_property
 

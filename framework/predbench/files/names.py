@@ -1,7 +1,5 @@
 """Match the names that a user asks for with the names in a table, and find its header by them."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Numbers as people write them: with either decimal mark, grouped thousands, currency or %."""
 
-from __future__ import annotations
-
 import re
 from functools import cached_property
 

@@ -1,11 +1,8 @@
 """The command-line options that settle how a table is read. `predbench --help` imports this."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 import click
-
-Command = TypeVar("Command", bound=Callable[..., object])
 
 _OPTIONS = (
     click.option("--sheet", metavar="NAME", help="Of a workbook, if several have the columns."),
@@ -17,7 +14,7 @@ _OPTIONS = (
 )
 
 
-def table_options(command: Command) -> Command:
+def table_options[Command: Callable[..., object]](command: Command) -> Command:
     """Add `--sheet`, `--decimal`, `--encoding` and `--all-rows` to a click command.
 
     Args:

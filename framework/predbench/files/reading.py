@@ -1,7 +1,5 @@
 """`read_table`, the one way in for users' tables."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 from pathlib import Path

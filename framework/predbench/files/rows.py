@@ -1,7 +1,5 @@
 """From all the rows of a text file or a workbook to the data: no title, empty row or note."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """A user's table, from which columns are taken by name."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 

@@ -1,7 +1,5 @@
 """Delimited text: CSV and its kin."""
 
-from __future__ import annotations
-
 import csv
 import io
 import itertools

@@ -1,7 +1,5 @@
 """A column of a data frame or a Parquet file. It keeps its type, and its text is never altered."""
 
-from __future__ import annotations
-
 from functools import cached_property
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Workbooks. A number stays the number that is stored, and an error stays an error."""
 
-from __future__ import annotations
-
 import re
 import zipfile
 from collections.abc import Sequence

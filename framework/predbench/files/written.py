@@ -1,7 +1,5 @@
 """A column of cells that people wrote, in a text file or a workbook. Its type must be inferred."""
 
-from __future__ import annotations
-
 import unicodedata
 from collections.abc import Sequence
 from functools import cached_property

@@ -1,7 +1,5 @@
 """Give the cases of merged grids the same keys, so that their titles tell them apart."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Choose the rows that a merged run takes from each input, and copy them."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Write the merged run, with one record for each scenario."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Keep apart the different methods that runs hold under one label."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import product

@@ -1,7 +1,5 @@
 """The scenarios of the runs that are merged, and which of them can be paired."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property

@@ -1,7 +1,5 @@
 """Rank the methods of one case. Every table, figure and standing takes its ranks from here."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """What differs between two runs beyond noise."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple

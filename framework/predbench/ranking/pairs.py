@@ -4,14 +4,13 @@ A pair is compared on the replications that both have. The t intervals hold for 
 (Bonferroni), and so also for a leader that was picked by looking at the data.
 """
 
-from __future__ import annotations
-
 import math
 from functools import lru_cache, reduce
 from typing import NamedTuple
 
 import numpy as np
 from numpy import ndarray
+lazy from scipy.special import stdtrit
 
 from .summaries import lengths
 
@@ -22,8 +21,6 @@ KEPT_WEIGHTS = 256  # for as many cases, at up to 200 kB each
 
 
 def t_quantile(df: float | ndarray, comparisons: int) -> ndarray:
-    from scipy.special import stdtrit
-
     if np.ndim(df) and np.ptp(df) == 0:  # as a rule, all pairs share all the replications
         df = np.max(df)
     return -stdtrit(df, (1 - LEVEL) / 2 / max(comparisons, 1))

@@ -1,7 +1,5 @@
 """Overall standings across the scenarios of one task and model, with their uncertainty."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """One method's values of one metric in one case, in a few numbers."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass

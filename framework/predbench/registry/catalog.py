@@ -1,14 +1,10 @@
 """What plugins provide, by name and with its origin."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from ..contracts.errors import InputError, suggestion
-
-T = TypeVar("T")
 
 
 class Origin(NamedTuple):
@@ -22,7 +18,7 @@ class Origin(NamedTuple):
         return f"{self.package} {self.version}".strip()
 
 
-class Catalog(Generic[T]):
+class Catalog[T]:
     """Things of one kind by name. A name that two plugins claim is an error when it is used."""
 
     def __init__(self, kind: str, entries: Iterable[tuple[str, T, Origin]]) -> None:

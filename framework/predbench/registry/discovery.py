@@ -1,15 +1,14 @@
 """Find plugins, and look up what they provide."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import pluggy
+lazy import click
 
 from ..contracts.errors import InputError, located, one_line, suggestion
 from ..contracts.hooks import Hooks
@@ -17,12 +16,9 @@ from ..contracts.logs import log
 from .catalog import Catalog, Origin
 from .entry_points import installed_points
 from .plugin_files import is_plugin_file, load_file
-
-if TYPE_CHECKING:
-    import click
-
-    from ..contracts.method import Method
-    from ..contracts.task import Metric, Model, Process, Task
+lazy from ..contracts.method import Method
+lazy from ..contracts.task import Metric, Model, Process, Task
+lazy from ..contracts.validation import keywords, validated
 
 
 class _Plugin(NamedTuple):
@@ -96,8 +92,6 @@ class Registry:
         return self._task_or_none(name) or self.tasks[name]
 
     def _task_or_none(self, name: str) -> Task | None:
-        from ..contracts.task import Task
-
         own = Catalog("task", ((x.name, x, o) for x, o in self._collect("tasks", Task, name)))
         if name not in own:
             return None
@@ -105,8 +99,6 @@ class Registry:
 
     @cached_property
     def tasks(self) -> Catalog[Task]:
-        from ..contracts.task import Task
-
         return Catalog("task", ((x.name, x, o) for x, o in self._collect("tasks", Task)))
 
     @cached_property
@@ -116,15 +108,11 @@ class Registry:
 
     @cached_property
     def commands(self) -> Catalog[click.Command]:
-        import click
-
         found = self._collect("commands", click.Command)
         return Catalog("command", ((x.name, x, o) for x, o in found))
 
     def methods(self, task: str) -> Catalog[Method]:
         """Those that compete in `task`, by name."""
-        from ..contracts.method import Method
-
         if task not in self._methods:
             entries = []
             for method, origin in self._collect("methods", Method, task):
@@ -142,8 +130,6 @@ class Registry:
 
     def models(self, task: str) -> Catalog[Model]:
         """The plugins' models, and those at the top level of the running script or notebook."""
-        from ..contracts.task import Model
-
         script = vars(sys.modules["__main__"]).values()
         found = [(each, Origin("__main__")) for each in script if isinstance(each, Model)]
         every = [*self._collect("models", Model, task), *found]
@@ -154,9 +140,6 @@ class Registry:
 
         Returns what was built, and the name or table that stands for it, without defaults.
         """
-        from ..contracts.task import Model
-        from ..contracts.validation import keywords, validated
-
         given = dict(model) if isinstance(model, Mapping) else {"kind": model}
         kind = given.pop("kind", "")
         if isinstance(kind, Model):
@@ -171,14 +154,10 @@ class Registry:
 
     def processes(self, task: str) -> Catalog[Process]:
         """The sources of data for `task`, by name."""
-        from ..contracts.task import Process
-
         return self._of_task("process", "processes", Process, task)
 
     def metrics(self, task: str) -> Catalog[Metric]:
         """The scores of `task`, by name."""
-        from ..contracts.task import Metric
-
         return self._of_task("metric", "metrics", Metric, task)
 
     def metric(self, task: str, name: str) -> Metric:
@@ -283,9 +262,6 @@ def model_keys(task: str, model: object) -> list[str]:
         task: The name of the task that it belongs to.
         model: A name, or a `Model`.
     """
-    from ..contracts.task import Model
-    from ..contracts.validation import keywords
-
     with located("model"):
         found = model if isinstance(model, Model) else _installed().models(task)[str(model)]
     return [each.name for each in keywords(found.build)]

@@ -11,7 +11,9 @@ from collections.abc import Sequence
 from importlib.machinery import ModuleSpec, SourceFileLoader
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 from urllib.parse import quote, unquote
+lazy from multiprocessing import current_process
 
 __path__: list[str] = []  # lets this module have children
 PREFIX = f"{__name__}."
@@ -92,8 +94,6 @@ class _ChildLoader(SourceFileLoader):
     """Imports a plugin file in a process that the file's own code has started."""
 
     def exec_module(self, module: ModuleType) -> None:
-        from multiprocessing import current_process
-
         process = current_process()
         was_daemon = process.daemon
         process.daemon = True  # may start no others: a pool at the top level would recur for ever
@@ -108,7 +108,8 @@ class _Finder:
         if not is_plugin_file(name):
             return None
         file = str(path_of(name))
-        return importlib.util.spec_from_file_location(name, file, loader=_ChildLoader(name, file))
+        loader: Any = _ChildLoader(name, file)  # the stubs still ask for `load_module`
+        return importlib.util.spec_from_file_location(name, file, loader=loader)
 
 
 sys.meta_path.append(_Finder())

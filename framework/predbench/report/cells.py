@@ -1,7 +1,5 @@
 """A leaderboard's entries as text."""
 
-from __future__ import annotations
-
 import math
 
 from ..contracts.results import MetricInfo

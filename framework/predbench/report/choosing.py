@@ -1,7 +1,5 @@
 """Pick the scenarios that a user has named."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 
 from ..contracts.errors import InputError, suggestion

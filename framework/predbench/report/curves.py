@@ -1,7 +1,5 @@
 """A paper's figure: a metric against a swept axis, at a journal's column width."""
 
-from __future__ import annotations
-
 import io
 import math
 import re

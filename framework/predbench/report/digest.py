@@ -1,7 +1,5 @@
 """What a run prints: the answer first, and the command for more."""
 
-from __future__ import annotations
-
 import shlex
 from collections import Counter
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Save each scenario's figures as PNG and PDF, unless its results have not changed."""
 
-from __future__ import annotations
-
 import gc
 import os
 import re
@@ -17,6 +15,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
+lazy from loky import ProcessPoolExecutor, cpu_count
+lazy from matplotlib import rc_context
 
 from ..contracts.errors import one_line
 from ..contracts.logs import log
@@ -28,6 +28,10 @@ from ..registry.discovery import Registry
 from ..store import shards
 from ..store.folder import RunFolder
 from ..store.reading import read_shown
+lazy from ..contracts.style import Style
+lazy from ..running.processes import ONE_THREAD
+lazy from .figures import common_figures
+lazy from .saving import fonts, save
 
 FOLDER = "figures"
 INDEX = "index.json"
@@ -116,10 +120,6 @@ def _is_for_workers(orders: list[_Order], registry: Registry, jobs: int | None) 
 
 
 def _draw_in_workers(orders: list[_Order], jobs: int | None) -> list[tuple[list[Drawn], str]]:
-    from loky import ProcessPoolExecutor, cpu_count
-
-    from ..running.processes import ONE_THREAD
-
     size = min(jobs or cpu_count(), len(orders) // FOR_A_WORKER)
     with ProcessPoolExecutor(size, env=ONE_THREAD, initializer=_start_worker) as pool:
         return list(pool.map(_read_and_draw, orders))
@@ -159,12 +159,6 @@ def _read_and_draw(order: _Order) -> tuple[list[Drawn], str]:
 
 def _draw(order: _Order, scenario: ScenarioResult, board_of: BoardOf) -> tuple[list[Drawn], str]:
     """The figures that were drawn, and what stopped the rest, if anything did."""
-    from matplotlib import rc_context
-
-    from ..contracts.style import Style
-    from .figures import common_figures
-    from .saving import fonts, save
-
     scenario = in_rank_order(scenario, board_of)
     style = Style(order.labels)
     drawn = []

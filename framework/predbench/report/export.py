@@ -1,22 +1,19 @@
 """Every stored value as one long table."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import BinaryIO
 
 import numpy as np
 import pyarrow as pa
+lazy import pandas as pd
+lazy from pyarrow import csv, parquet
 
 from ..contracts.axes import axis_text
 from ..contracts.escaping import spreadsheet_text
 from ..contracts.results import CaseResult, ScenarioResult
 from ..contracts.statuses import COLUMNS, MISSING, STATUSES
 from ..store.writing import write_asked_for
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 CHUNK = 50_000  # replications at a time
 PARQUET_START = b"PAR1"
@@ -92,8 +89,6 @@ def frame(scenarios: Scenarios) -> pd.DataFrame:
 
 
 def write_csv(scenarios: Scenarios, file: BinaryIO) -> None:
-    from pyarrow import csv
-
     schema = _schema(scenarios)
     file.write(",".join(schema.names).encode() + b"\n")
     with csv.CSVWriter(file, schema, write_options=csv.WriteOptions(include_header=False)) as out:
@@ -102,8 +97,6 @@ def write_csv(scenarios: Scenarios, file: BinaryIO) -> None:
 
 
 def write_parquet(scenarios: Scenarios, path: Path) -> None:
-    from pyarrow import parquet
-
     def write(file: BinaryIO) -> None:
         schema = _schema(scenarios)
         with parquet.ParquetWriter(file, schema, compression="zstd") as out:

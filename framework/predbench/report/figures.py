@@ -1,7 +1,5 @@
 """The figures that every task gets."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 

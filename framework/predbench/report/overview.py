@@ -1,7 +1,5 @@
 """The report's opening screen: methods against scenarios, for each task and model."""
 
-from __future__ import annotations
-
 import math
 from collections import defaultdict
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Put report.html together."""
 
-from __future__ import annotations
-
 import base64
 from collections.abc import Sequence
 from dataclasses import replace

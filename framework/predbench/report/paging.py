@@ -1,7 +1,5 @@
 """Fit a wide table on a printed page."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from dataclasses import replace

@@ -4,8 +4,6 @@ Matplotlib makes three lines and two texts for every tick, and measures each lab
 it. That takes a sixth of a figure's time. The picture is the same either way.
 """
 
-from __future__ import annotations
-
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes

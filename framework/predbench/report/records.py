@@ -1,7 +1,5 @@
 """Leaderboards as records, for data frames, CSV and JSON."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from typing import Any

@@ -1,7 +1,5 @@
 """Save a figure in each of its formats, drawing it only once."""
 
-from __future__ import annotations
-
 import atexit
 import io
 import tempfile

@@ -1,7 +1,5 @@
 """A paper's main table: methods down, cases across."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from ..contracts.axes import axis_text

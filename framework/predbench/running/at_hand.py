@@ -1,7 +1,5 @@
 """The present code of methods that a folder holds, where this run can see it."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Sequence
 
@@ -35,6 +33,12 @@ class AtHand:
         if key not in self._others:
             self._others[key] = self.entrant_of(self._method(task, record))
         return self._others[key]
+
+    def can_run(self, task: str, record: MethodRecord) -> bool:
+        """Also if its plugin file is here, but was not loaded."""
+        if record.file and not record.merged_from:
+            return self.versions.folder.absolute(record.file).exists()
+        return self.entrant(task, record) is not None
 
     def entrant_of(self, method: Method | None) -> Entrant | None:
         try:

@@ -1,7 +1,5 @@
 """Enter a plan in a folder: find the block for each method and case, or open a new one."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 

@@ -4,9 +4,11 @@ A co-author's method cannot be run again after NumPy, predbench or a metric's fi
 rows still count if the datasets are the same and are scored alike. The datasets' signatures tell
 the first. For the second, either only libraries have changed, or there are *witnesses*: methods
 with rows from both contexts, whose values agree.
-"""
 
-from __future__ import annotations
+A user's own edit may show in only some methods or replications, as that of a cap or of a rare
+outlier does. So after one, witnesses speak only for methods that cannot be run here and, if it may
+have changed the data, only if they cover all of those methods' replications.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -15,7 +17,7 @@ from typing import NamedTuple
 from ..contracts.signatures import agree
 from ..store.evidence import Evidence, weigh
 from ..store.gathering import Stored, gather
-from ..store.manifest import Context, Shown
+from ..store.manifest import Shown
 from ..store.reading import gather_view, line_of
 from .booking import Booking, blocks_by_place
 
@@ -23,6 +25,7 @@ from .booking import Booking, blocks_by_place
 class Stranded(NamedTuple):
     place: int  # of its case
     block: str
+    is_runnable: bool  # whether its method can be run here
 
 
 class _Generation(NamedTuple):
@@ -55,11 +58,9 @@ def _bridge(
     by_place = blocks_by_place(record)
     labels = [each.label for each in booking.entrants]
     groups: dict[tuple[int, str], list[str]] = {}  # the blocks to read, by case and its data
-    contexts: dict[tuple[int, str], Context] = {}
-    for place, found in members:
+    for place, found, _ in members:
         block = record.blocks[found]
         key = (place, str(block.context.data))
-        contexts[key] = block.context
         peers = [each for label in labels for each in by_place[block.case, label]]
         peers = [each for each in peers if record.blocks[each].context == block.context]
         groups[key] = list(dict.fromkeys([*groups.get(key, []), *peers, found]))
@@ -78,31 +79,39 @@ def _bridge(
     refuted = {name for each in evidence.values() if each.same_data for name in each.refuted}
     for member in members:
         key = (member.place, str(record.blocks[member.block].context.data))
-        valid = _valid(booking, member.place, contexts[key], columns, evidence[key]) - refuted
+        valid = _valid(booking, member, columns, evidence[key]) - refuted
         if valid or (not booking.metrics and evidence[key].same_data):
             shown = Shown(member.block, {name: columns[name] for name in columns if name in valid})
             yield member, shown
 
 
 def _valid(
-    booking: Booking, place: int, context: Context, columns: dict[str, str], evidence: Evidence
+    booking: Booking, member: Stranded, columns: dict[str, str], evidence: Evidence
 ) -> set[str]:
-    """The metrics whose earlier values are today's, in one case."""
-    if evidence.same_data is False:
-        return set()
+    """The metrics whose earlier values, in one block, are today's."""
     versions = booking.versions
     plan = booking.plan
-    only_libraries = (
-        context.data == plan.cases[place].data
-        and versions.holds(context.process, plan.cases[place].process)
-        and versions.holds(context.task, plan.task)
-    )
+    case = plan.cases[member.place]
+    block = booking.record.blocks[member.block]
+    context = block.context
+    changed = [
+        subject
+        for version, subject in ((context.process, case.process), (context.task, plan.task))
+        if not versions.holds(version, subject)
+    ]
+    is_edited = any(each.third_party for each in changed) or case.has_edited_data(context.data)
+    is_unproven = member.is_runnable or evidence.compared < block.replications
+    if evidence.same_data is False or (is_edited and is_unproven):
+        return set()
+    only_libraries = context.data == case.data and not changed
     valid = set()
     for name, column in columns.items():
         subject = plan.metrics[name]
+        holds = versions.holds(column, subject)
+        if member.is_runnable and subject.third_party and not holds:
+            continue
         is_rewritten = column in versions.records and versions.records[column].code != subject.code
-        is_unchanged = only_libraries and versions.holds(column, subject)
-        if is_unchanged or evidence.confirms(name, is_rewritten):
+        if (only_libraries and holds) or evidence.confirms(name, is_rewritten):
             valid.add(name)
     return valid
 

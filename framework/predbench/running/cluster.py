@@ -1,7 +1,5 @@
 """Run units on dask.distributed. Each Dask thread supervises a slot, as a local thread does."""
 
-from __future__ import annotations
-
 import threading
 import time
 import uuid
@@ -9,6 +7,8 @@ from collections.abc import Mapping
 from concurrent.futures import CancelledError, Future
 from contextlib import suppress
 from typing import NamedTuple, cast
+
+lazy from distributed import wait
 
 from ..caching.packages import LIBRARY, library_version
 from ..caching.present import EVALUATION, evaluation_digest
@@ -59,8 +59,6 @@ class ClusterPool:
         return cast(Future[Answer], self.client.submit(job, pure=False))  # alike in use
 
     def finished(self, futures: set[Future[Answer]], seconds: float) -> set[Future[Answer]]:
-        from distributed import wait
-
         # A lost future says so when its result is read.
         with self.client.as_current(), suppress(TimeoutError, CancelledError):
             wait(futures, seconds, "FIRST_COMPLETED")

@@ -1,7 +1,5 @@
 """Bring a folder up to a run's plans: find what is current, and compute the rest."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
@@ -32,6 +30,9 @@ from .precision import Precision
 from .rechecking import Rechecker
 from .schedule import Job
 from .units import Pool
+lazy from .cluster import ClusterPool
+lazy from .local import LocalPool
+lazy from .slot import Terms
 
 MAX_PASSES = 12  # each is due to a change to the code's inputs, found before or during the last
 
@@ -180,19 +181,13 @@ class Completion:
     def pool(self) -> Pool:
         """Started on first use: a run with nothing to do needs no workers."""
         if self._pool is None:
-            from .slot import Terms
-
             settings = self.settings
             terms = Terms(self.versions.present.snapshot, settings.timeout, settings.memory)
             if settings.scheduler:
-                from .cluster import ClusterPool
-
                 whole = with_neighbours(terms.snapshot, self.registry.files)
                 terms = terms._replace(snapshot=whole)
                 self._pool = ClusterPool(settings.scheduler, terms, self.versions.libraries())
             else:
-                from .local import LocalPool
-
                 self._pool = LocalPool(settings.jobs, terms)
         return self._pool
 

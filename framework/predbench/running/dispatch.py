@@ -37,7 +37,7 @@ def dispatch(
 def answer_of(future: Future[Answer]) -> Answer:
     try:
         return future.result()
-    except (InputError, OSError, KeyboardInterrupt, SystemExit):
+    except InputError, OSError, KeyboardInterrupt, SystemExit:
         raise
     except BaseException as error:  # Dask's cancellation is not an Exception
         raise ConnectionError(f"the workers were lost: {one_line(error)}") from error

@@ -1,7 +1,6 @@
 """Evaluate methods on one case. This is all that a worker computes, and what `replay` repeats."""
 
-from __future__ import annotations
-
+import copy
 import errno
 import json
 import math
@@ -44,12 +43,28 @@ class Replicate:
             each.flags.writeable = False
         self.pristine = [(each.shape, each.tobytes()) for each in self.arrays]
 
+    def lent(self) -> tuple[Any, ...]:
+        """The inputs for one call."""
+        return self.inputs if len(self.arrays) == len(self.inputs) else own_copies(self.inputs)
+
     def intact(self) -> bool:
         """Compiled code can write to a read-only array, so the bytes are compared."""
         for array, (shape, content) in zip(self.arrays, self.pristine, strict=True):
             if array.shape != shape or not _holds(array, content):
                 return False
         return True
+
+
+def own_copies(inputs: tuple[Any, ...]) -> tuple[Any, ...]:
+    """Only an array can be made read-only. Of a data frame or a list, each call gets a copy."""
+    return tuple(each if isinstance(each, np.ndarray) else _copied(each) for each in inputs)
+
+
+def _copied(value: Any) -> Any:
+    try:
+        return copy.deepcopy(value)
+    except TypeError, RuntimeError:  # it holds a lock or an open file, and can only be shared
+        return value
 
 
 def _holds(array: np.ndarray, content: bytes) -> bool:
@@ -97,8 +112,9 @@ class Evaluator:
         if method is None:
             return self._reference(entrant, replication, replicate)
         rng = self.rng(entrant, replication)
+        inputs = replicate.lent()
         start = clock.now()
-        arguments = self.task.arguments(method, replicate.data, replicate.inputs)
+        arguments = self.task.arguments(method, replicate.data, inputs)
         output = method.apply_one(arguments, rng)
         return self._score(entrant, replication, replicate, output, start)
 
@@ -207,7 +223,7 @@ class Evaluator:
             start = clock.now()
             try:
                 outputs = method.apply_many([held[each].inputs for each in replications], rngs)
-            except (Exception, SystemExit):  # find the evaluations that are to blame
+            except Exception, SystemExit:  # find the evaluations that are to blame
                 rows += [_caught(self.evaluate, entrant, i, held[i]) for i in replications]
                 continue
             share = (clock.now() - start) / len(replications)

@@ -1,9 +1,9 @@
 """Workers on this machine."""
 
-from __future__ import annotations
-
 import threading
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+
+lazy from loky import cpu_count
 
 from .slot import Slot, Terms
 from .units import Answer, Payload, Unit
@@ -11,8 +11,6 @@ from .units import Answer, Payload, Unit
 
 def _cores() -> int:
     """Those that a container or a scheduler leaves to this process."""
-    from loky import cpu_count
-
     return int(cpu_count())
 
 

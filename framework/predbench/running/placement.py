@@ -1,7 +1,5 @@
 """Decide which of a folder's scenarios a scenario file is: its name alone does not tell."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 from itertools import count
 

@@ -1,7 +1,5 @@
 """A scenario with the methods that a run enters in it, and what is known of their code."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -15,6 +13,7 @@ from ..contracts.method import Method
 from ..registry.discovery import Registry
 
 SEED = "the seed"
+SOURCE = "the process"
 
 
 class Entrant(NamedTuple):
@@ -42,7 +41,14 @@ class PlannedCase(NamedTuple):
         title = f"{task} process {case.process.name}" + (f" under {model}" if model else "")
         process, source = subjects.source_subject(title, case.source, present)
         files = {f"data file {case.data.get(key, key)}": each for key, each in case.files.items()}
-        return cls(case, process, {SEED: str(seed), **files, "the process": source})
+        return cls(case, process, {SEED: str(seed), **files, SOURCE: source})
+
+    def has_edited_data(self, earlier: dict[str, str]) -> bool:
+        """Whether a data file, or what a third party's process built, differs from `earlier`."""
+        changed = {
+            key for key in earlier.keys() & self.data.keys() if earlier[key] != self.data[key]
+        }
+        return bool(changed if self.process.third_party else changed - {SOURCE})
 
 
 class Plan:

@@ -1,7 +1,5 @@
 """Add replications until the standard errors reach a target."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping, Sequence
 

@@ -1,7 +1,5 @@
 """Start a worker process, and make sure that nothing outlives it."""
 
-from __future__ import annotations
-
 import mmap
 import multiprocessing
 import os

@@ -1,7 +1,5 @@
 """Keep what a failing program, such as an R script, said, for the message of its evaluation."""
 
-from __future__ import annotations
-
 import os
 import subprocess
 import tempfile

@@ -5,6 +5,9 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+lazy from rich.console import Console
+lazy from rich.progress import MofNCompleteColumn, Progress
+
 from ..contracts.logs import log
 
 FIRST_LINE_SECONDS = 15
@@ -14,9 +17,6 @@ LONGEST_SILENCE = 600  # seconds; until then each wait is twice the last, so tha
 @contextmanager
 def progress(total: int) -> Iterator[Callable[[int], None]]:
     if sys.stderr and sys.stderr.isatty():
-        from rich.console import Console
-        from rich.progress import MofNCompleteColumn, Progress
-
         columns = (*Progress.get_default_columns(), MofNCompleteColumn())
         with Progress(*columns, console=Console(stderr=True), refresh_per_second=4) as bar:
             task = bar.add_task("evaluating", total=total)

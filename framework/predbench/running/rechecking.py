@@ -4,8 +4,6 @@ That catches what no observation sees, such as a file that a library reads in C.
 always repeated, and then as many more as a second allows.
 """
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -177,7 +175,7 @@ class Rechecker:
                 try:
                     if found := self._restored_samples(name, record, entrant, version):
                         return found
-                except (InputError, Skip):  # its plugins or its data are not at hand
+                except InputError, Skip:  # its plugins or its data are not at hand
                     continue
         return []
 

@@ -1,7 +1,5 @@
 """Decide what to evaluate next: units of about equal length, and no more of a hopeless method."""
 
-from __future__ import annotations
-
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """Choose what a folder shows: every stored result that is current and can be paired."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
@@ -73,7 +71,11 @@ def show_booked(booking: Booking, at_hand: AtHand, with_rows: bool) -> None:
             replaced = booking.replaced.get((case.key, label))
             if replaced in candidates and record.blocks[replaced].method != version:
                 promising.insert(0, replaced)  # to see whether a library has changed the method
-            stranded += [Stranded(place, x) for x in list(dict.fromkeys(promising))[:GENERATIONS]]
+            is_runnable = label in booking.labels or at_hand.can_run(
+                view.task, record.methods[label]
+            )
+            tried = list(dict.fromkeys(promising))[:GENERATIONS]
+            stranded += [Stranded(place, each, is_runnable) for each in tried]
         cases.append(case)
     if with_rows and stranded:
         _add_bridged(booking, cases, stranded)

@@ -1,7 +1,5 @@
 """One worker under supervision: a hang or a crash is traced to its evaluation."""
 
-from __future__ import annotations
-
 import signal
 import subprocess
 import threading
@@ -87,7 +85,7 @@ class Slot:
                 if worker.orders in ready:
                     answer = worker.orders.recv()
                     break
-            except (EOFError, OSError):
+            except EOFError, OSError:
                 with suppress(subprocess.TimeoutExpired):
                     worker.process.wait(POLL_SECONDS)
             if not worker.is_alive():

@@ -3,8 +3,6 @@
 A change may show in only some replications, as that of a cap does.
 """
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable, Sequence
 from typing import NamedTuple

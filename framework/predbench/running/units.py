@@ -1,7 +1,5 @@
 """What goes to a worker, and what comes back."""
 
-from __future__ import annotations
-
 import math
 from concurrent.futures import Future
 from typing import NamedTuple, Protocol

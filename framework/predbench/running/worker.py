@@ -1,7 +1,5 @@
 """The inside of a worker process."""
 
-from __future__ import annotations
-
 import os
 import pickle
 import signal

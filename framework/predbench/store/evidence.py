@@ -3,14 +3,12 @@
 Signatures tell of the datasets. Of the scoring, *witnesses* tell: methods with rows in both.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from ..contracts.signatures import agree
-from ..contracts.statuses import OK
+from ..contracts.statuses import MISSING, OK
 from .gathering import Stored
 
 RELATIVE_TOLERANCE = 1e-6  # the accuracy of a search for an optimum, or of an integral
@@ -25,6 +23,7 @@ class Evidence:
     varying: set[str] = field(default_factory=set)  # a witness agrees, with values that vary
     constant: set[str] = field(default_factory=set)  # one agrees, but always has one value
     refuted: set[str] = field(default_factory=set)  # one differs, though its fits are the same
+    compared: int = 0  # the most replications on which one witness agrees
     differing: set[int] = field(default_factory=set)  # rows of `new` that are not those of `old`
 
     def confirms(self, metric: str, is_rewritten: bool) -> bool:
@@ -58,6 +57,11 @@ def weigh(old: Stored, new: Stored, witnesses: list[tuple[int, int]], exact: boo
                 own.constant.add(name)
         if own.refuted:
             evidence.differing.add(new_row)
+        if own.varying:
+            tried = (old.status[old_row, :width] != MISSING) & (
+                new.status[new_row, :width] != MISSING
+            )
+            evidence.compared = max(evidence.compared, int(tried.sum()))
         evidence.varying |= own.varying
         evidence.constant |= own.constant
         if same_fits or own.varying:

@@ -1,7 +1,5 @@
 """A run folder: its manifest, and the lock that gives it one writer at a time."""
 
-from __future__ import annotations
-
 import json
 import os
 from collections.abc import Iterator
@@ -9,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import msgspec
+lazy from filelock import FileLock, Timeout
 
 from ..contracts.errors import InputError
 from ..contracts.logs import log
@@ -38,8 +37,6 @@ class RunFolder:
     @classmethod
     @contextmanager
     def for_writing(cls, path: Path) -> Iterator[RunFolder]:
-        from filelock import FileLock, Timeout
-
         if path.exists() and not path.is_dir():
             raise InputError(f"{path}: a file, not a folder; choose another --out")
         contents = {each.name for each in path.iterdir()} - _LITTER if path.exists() else set()
@@ -88,7 +85,7 @@ def _read_manifest(file: Path) -> Manifest:
     try:
         content = json.loads(file.read_bytes())
         version = int(content["predbench_format"])
-    except (ValueError, KeyError, TypeError, RecursionError, OverflowError):
+    except ValueError, KeyError, TypeError, RecursionError, OverflowError:
         raise InputError(f"{file}: damaged, or not the manifest of a predbench run") from None
     if version > FORMAT:
         raise InputError(f"{file}: format {version} needs a newer predbench; this reads {FORMAT}")

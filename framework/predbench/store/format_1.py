@@ -3,8 +3,6 @@
 There, rows name their method and case by position in two lists, and columns name their metric.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Gather the rows of chosen blocks into arrays, in one pass over a scenario's files."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path

@@ -5,8 +5,6 @@ Blocks are never removed. A scenario's *view* says which of them are shown. Ever
 that rows cannot be taken for another block's, whatever happens to the manifest.
 """
 
-from __future__ import annotations
-
 import os
 from typing import Any
 

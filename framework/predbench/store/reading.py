@@ -1,7 +1,5 @@
 """Turn what a view shows into results."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Mapping
 from dataclasses import replace

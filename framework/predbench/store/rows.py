@@ -1,7 +1,5 @@
 """Evaluations, one by one and as columns, on their way from a worker to the store."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from typing import NamedTuple

@@ -5,8 +5,6 @@ out the footer. Columns go to and from Arrow as raw buffers: its usual converter
 which would double the time of a short run.
 """
 
-from __future__ import annotations
-
 import re
 import time
 import zlib

@@ -5,8 +5,6 @@
 Both terms are Gaussian averages of one function, so one table of each gives the whole curve.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Sequence
 from functools import partial

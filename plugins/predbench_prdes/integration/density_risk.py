@@ -5,8 +5,6 @@ converges geometrically; in x it has adaptive panels, which also close in on und
 A sum with alternating signs is the gap between the trapezoid rule and that of twice the step.
 """
 
-from __future__ import annotations
-
 import math
 from functools import cached_property, partial
 from typing import NamedTuple

@@ -4,8 +4,6 @@
 refinement is one vectorised call, and the nodes include the panels' ends, so no jump can hide.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterable
 from typing import NamedTuple

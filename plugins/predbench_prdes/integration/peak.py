@@ -1,7 +1,5 @@
 """The supremum of a risk curve, which has many local peaks."""
 
-from __future__ import annotations
-
 import itertools
 import math
 from typing import NamedTuple

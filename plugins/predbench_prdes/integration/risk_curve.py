@@ -1,7 +1,5 @@
 """A rule's risk at any θ, pieced together from tables. Subclasses make the tables."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from functools import cached_property

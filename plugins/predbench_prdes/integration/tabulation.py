@@ -3,8 +3,6 @@
 The past has the variance 1 here, and the future r.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple

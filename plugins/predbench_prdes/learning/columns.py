@@ -1,21 +1,16 @@
 """Values and standard errors from a user's table, with errors that name the line."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy import ndarray
 
 from predbench import InputError
+lazy from predbench import Sheet
 
 from ..prediction.observed import BadValue
-
-if TYPE_CHECKING:
-    from predbench import Sheet
 
 
 def column_names(errors: Iterable[str | float]) -> list[str]:

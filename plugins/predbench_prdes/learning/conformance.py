@@ -1,7 +1,5 @@
 """The vectors and the properties that `predbench check` tries on an adaptive method."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

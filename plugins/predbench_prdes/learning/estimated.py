@@ -4,9 +4,8 @@
 likelihood follows the signals' size and not their number.
 """
 
-from __future__ import annotations
-
 import inspect
+from annotationlib import Format
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,6 +16,7 @@ from predbench import Method
 
 from ..arrays import Real
 from .methods.laplace import laplace
+lazy from ..prediction.prde_laws import told
 
 SUFFIX = "-eb"
 MAX_ETA = 0.5  # beyond it a vector is not sparse, and the prdes' thresholds fall towards 0
@@ -39,8 +39,6 @@ class _Estimated:
         rng: np.random.Generator | None = None,
         **options: object,
     ) -> object:
-        from ..prediction.prde_laws import told
-
         eta = min(laplace(x, variance, r).slabs[0].mass, MAX_ETA)
         prde = replace(self.prde, options=options) if options else self.prde
         return told(prde, eta, r, len(x), rng)
@@ -51,7 +49,9 @@ class _Estimated:
         try:
             declared = inspect.signature(self.prde.function, eval_str=True).parameters
         except NameError:  # an annotation that only a type checker can resolve
-            declared = inspect.signature(self.prde.function).parameters
+            declared = inspect.signature(
+                self.prde.function, annotation_format=Format.FORWARDREF
+            ).parameters
         parameters = [Parameter(name, Parameter.POSITIONAL_ONLY) for name in INPUTS]
         if self.prde.random:
             parameters.append(Parameter("rng", Parameter.KEYWORD_ONLY))

@@ -1,17 +1,13 @@
 """Scores of a whole vector's predictive laws, in the data's own units."""
 
-from __future__ import annotations
-
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from predbench import Metric
 
-if TYPE_CHECKING:
-    from ..prediction.laws import Laws
-    from .vector import Vector
+lazy from ..prediction.laws import Laws
+lazy from .vector import Vector
 
 NEED_THE_TRUTH = ("kl_risk", "squared_error")
 

@@ -1,12 +1,10 @@
 """The adaptive task."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy import ndarray
+lazy from hypothesis.strategies import SearchStrategy
 
 import predbench
 
@@ -19,11 +17,10 @@ from .estimated import with_estimated_eta
 from .metrics import NEED_THE_TRUTH
 from .processes.pairs import Pairs
 from .vector import Vector
-
-if TYPE_CHECKING:
-    from hypothesis.strategies import SearchStrategy
-
-    from ..prediction.laws import Laws
+lazy from ..prediction.laws import Laws
+lazy from ..prediction.outputs import as_laws
+lazy from .conformance import PROPERTIES, sources
+lazy from .oracle import oracle_scores
 
 Source = Pairs | Callable[[np.random.Generator], Vector]
 
@@ -73,8 +70,6 @@ class AdaptiveTask(predbench.Task):
         return data.observed.inputs()
 
     def accept(self, output: object, data: Vector, method: predbench.Method) -> Laws:
-        from ..prediction.outputs import as_laws
-
         return as_laws(output, data.observed)
 
     def signature(self, fit: Laws) -> ndarray:
@@ -86,16 +81,10 @@ class AdaptiveTask(predbench.Task):
     def reference(
         self, data: Vector, metrics: Sequence[predbench.Metric]
     ) -> list[float | predbench.Bounded]:
-        from .oracle import oracle_scores
-
         return oracle_scores(data, metrics)
 
     def examples(self) -> SearchStrategy[Source]:
-        from .conformance import sources
-
         return sources()
 
     def properties(self) -> Iterable[predbench.Property]:
-        from .conformance import PROPERTIES
-
         return PROPERTIES

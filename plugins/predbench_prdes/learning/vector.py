@@ -1,7 +1,5 @@
 """One replication's data."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy import ndarray
 from numpy.typing import ArrayLike

@@ -1,7 +1,5 @@
 """The predictive laws of a prior's Bayes rule."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterator
 from functools import partial

@@ -1,13 +1,13 @@
 """The predictive laws of methods that give a log density."""
 
-from __future__ import annotations
-
 import inspect
+from annotationlib import Format
 from collections.abc import Callable, Iterator
 from functools import cached_property
 
 import numpy as np
 from numpy import ndarray
+lazy from scipy.special import ndtri
 
 from ..arrays import Places
 from ..densities import LogDensity
@@ -36,8 +36,6 @@ class NormalLaws(IntegratedLaws):
         return self._means.copy()
 
     def inverted(self, levels: ndarray) -> ndarray:
-        from scipy.special import ndtri
-
         return self._means + np.sqrt(self._variance) * ndtri(levels)
 
     def require_valid(self) -> None:
@@ -107,7 +105,7 @@ class VectorLaws(IntegratedLaws):
 
 def _needs_two_arguments(function: Callable[..., ndarray]) -> bool:
     try:
-        inspect.signature(function).bind("y")
+        inspect.signature(function, annotation_format=Format.FORWARDREF).bind("y")
     except TypeError:
         return True
     except ValueError:  # compiled code may have no signature

@@ -1,7 +1,5 @@
 """What predictive laws give, and how to compute it from their log density alone."""
 
-from __future__ import annotations
-
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator

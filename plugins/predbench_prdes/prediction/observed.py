@@ -1,7 +1,5 @@
 """A vector of observations with its variances, checked and freed of its units."""
 
-from __future__ import annotations
-
 import math
 from typing import NamedTuple
 
@@ -59,7 +57,7 @@ def numbers(values: ArrayLike, name: str) -> ndarray:
         if hasattr(values, "filled"):
             values = values.astype(float).filled(np.nan)  # type: ignore[union-attr]
         return np.asarray(values, float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(f"{name}: should be numbers, got {values!r:.60}") from None
 
 

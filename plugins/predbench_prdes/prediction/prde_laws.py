@@ -5,8 +5,6 @@ density holds for one r and a past variance of 1, so it is made for each distinc
 each coordinate in units of its own past standard deviation.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """The predictive distribution of a whole vector, in the data's own units."""
 
-from __future__ import annotations
-
 import math
 from functools import cached_property
 

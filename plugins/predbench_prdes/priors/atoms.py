@@ -52,7 +52,7 @@ class Atoms(Slab):
     def __repr__(self) -> str:
         return f"Atoms({self.positions}, {self.log_masses}, {self.period:g}, {self.decay:g})"
 
-    def scaled(self, factor: float) -> "Atoms":
+    def scaled(self, factor: float) -> Atoms:
         return Atoms(self.positions * factor, self.log_masses, self.period * factor, self.decay)
 
     def log_marginal(self, x: ndarray, s: Real) -> ndarray:

@@ -64,5 +64,5 @@ class Horseshoe(Slab):
     def posterior(self, x: ndarray, s: Real) -> tuple[ndarray, ndarray]:
         return self._normals(x, s).posterior(x, s)
 
-    def scaled(self, factor: float) -> "Horseshoe":
+    def scaled(self, factor: float) -> Horseshoe:
         return Horseshoe(self.tau * factor, self.narrowest * factor)

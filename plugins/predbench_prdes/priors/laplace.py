@@ -52,5 +52,5 @@ class Laplace(Slab):
         mean_sign = np.tanh((positive - negative) / 2)
         return math.log(self.mass) + log_add(positive, negative), x - self.rate * s * mean_sign
 
-    def scaled(self, factor: float) -> "Laplace":
+    def scaled(self, factor: float) -> Laplace:
         return Laplace(self.mass, self.rate / factor)

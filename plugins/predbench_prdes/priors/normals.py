@@ -68,5 +68,5 @@ class Normals(Slab):
         means = x + shrinkage * (self.means[:, None] - x)
         return log_scale + np.log(total), np.sum(shares * means, axis=0) / total
 
-    def scaled(self, factor: float) -> "Normals":
+    def scaled(self, factor: float) -> Normals:
         return Normals(self.weights, self.means * factor, self.variances * factor**2)

@@ -1,7 +1,5 @@
 """A prior: a spike at zero, and slabs."""
 
-from __future__ import annotations
-
 import math
 from abc import ABC, abstractmethod
 from functools import reduce

@@ -1,7 +1,5 @@
 """From terms to the columns of the design matrix, by the rules of R's `model.matrix()`."""
 
-from __future__ import annotations
-
 import itertools
 import math
 from collections.abc import Mapping

@@ -1,7 +1,5 @@
 """The design matrix and the response that a formula makes of a user's table."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """R's model formulas, checked before any data is read."""
 
-from __future__ import annotations
-
 from predbench import InputError, Sheet
 
 from .functions import check_variable

@@ -62,9 +62,15 @@ def _response_for(frame: pd.DataFrame, y: ArrayLike | None) -> ArrayLike:
         return y
     if not isinstance(y, pd.Series):
         return values.ravel()
-    if not y.index.equals(frame.index) and y.index.isin(frame.index).all():
-        raise InputError("X and y have the same index in different orders; align them first")
     return y.array
+
+
+def require_aligned(X: object, y: object) -> None:
+    """Rows are paired by their places, which pandas's labels must not contradict."""
+    if not (isinstance(X, pd.Series | pd.DataFrame) and isinstance(y, pd.Series | pd.DataFrame)):
+        return
+    if len(X) == len(y) and not y.index.equals(X.index) and y.index.isin(X.index).all():
+        raise InputError("X and y have the same index in different orders; align them first")
 
 
 def _logical_as_numbers(frame: pd.DataFrame, response: str) -> pd.DataFrame:

@@ -1,7 +1,5 @@
 """The functions that a formula may call, and the check that a variable uses nothing else."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import numpy as np

@@ -1,7 +1,5 @@
 """From a formula's text to a tree, with R's order of operators. Nothing here evaluates anything."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """Expand the right-hand side of a formula into terms, by the rules of R's `terms()`."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 
 from predbench import InputError

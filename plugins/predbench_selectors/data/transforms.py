@@ -1,7 +1,5 @@
 """R's `scale()` and `poly()`: fitted once, and then applied unchanged to any rows."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

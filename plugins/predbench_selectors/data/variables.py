@@ -1,11 +1,8 @@
 """The values of a formula's variables, such as `log(wage)`, for the data and for new rows."""
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -17,8 +14,7 @@ from .syntax import COMPARISONS, Call, Chain, Constant, Name, Node, Unary
 from .transforms import OrthogonalPolynomials, Standardiser
 
 # Numbers (a matrix of them for poly), logical values, or labels.
-Values: TypeAlias = np.ndarray | pd.arrays.BooleanArray | pd.Categorical
-Kind = TypeVar("Kind", bound=Values)
+type Values = np.ndarray | pd.arrays.BooleanArray | pd.Categorical
 _OPERATORS = {
     "+": operator.add,
     "-": operator.sub,
@@ -100,7 +96,7 @@ class Evaluator:
                 return self._call(node)
         raise InputError(f"formula: {node.text} stands where a number is needed")
 
-    def _read(self, name: str, values: Kind) -> Kind:
+    def _read[Kind: Values](self, name: str, values: Kind) -> Kind:
         self.columns[name] = values
         return values
 

@@ -8,6 +8,10 @@ import predbench
 
 from .gaussian.known_variance import KnownVariance
 from .working import WorkingModel
+lazy from .gaussian.unknown_variance import UnknownVariance
+lazy from .logistic import Logistic
+lazy from .poisson import Poisson
+lazy from .quantile import Quantile
 
 
 def unknown_variance(
@@ -19,22 +23,16 @@ def unknown_variance(
         a0: The shape of that inverse gamma prior.
         b0: Its scale, as a multiple of the `noise_variance`. By default that is the prior's mean.
     """
-    from .gaussian.unknown_variance import UnknownVariance
-
     return UnknownVariance(a0, b0)
 
 
 def logistic() -> WorkingModel:
     """Logistic regression, for a response of 0s and 1s."""
-    from .logistic import Logistic
-
     return Logistic()
 
 
 def poisson() -> WorkingModel:
     """Poisson regression with the log link, for counts."""
-    from .poisson import Poisson
-
     return Poisson()
 
 
@@ -44,8 +42,6 @@ def quantile(level: Annotated[float, Ge(0.001), Le(0.999)] = 0.5) -> WorkingMode
     Args:
         level: The share of responses below the line.
     """
-    from .quantile import Quantile
-
     return Quantile(level)
 
 

@@ -1,7 +1,5 @@
 """A model with a dataset: all that a selector is written against."""
 
-from __future__ import annotations
-
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence

@@ -1,20 +1,16 @@
 """Logistic regression: P(y = 1) = 1/(1 + exp(−η)), so the loss is log(1 + exp((1 − 2y)η))."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy import ndarray
+lazy from scipy.stats import bernoulli
+lazy from scipy.stats.distributions import rv_frozen
 
 from ..elementary import exponential, softplus
 from .convex.exponential import ExponentialFamily
 from .convex.posterior import ConvexPrediction
 from .convex.tilting import Cavities
-
-if TYPE_CHECKING:
-    from scipy.stats.distributions import rv_frozen
 
 STRAIGHT = 7.0  # |η| beyond which the loss is within 0.001 of a straight line
 
@@ -55,6 +51,4 @@ class Logistic(ExponentialFamily):
         return chance, np.maximum(square - chance**2, 0), np.maximum(chance - square, 0)
 
     def law(self, prediction: ConvexPrediction) -> rv_frozen:
-        from scipy.stats import bernoulli
-
         return bernoulli(prediction.response_moments()[0])

@@ -1,12 +1,11 @@
 """Poisson regression: y has the mean exp(η), so the loss is exp(η) − yη + log y!."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy import ndarray
+lazy from scipy.stats import rv_discrete
+lazy from scipy.stats.distributions import rv_frozen
 
 from ..elementary import exponential
 from ..quantiles import special
@@ -14,9 +13,6 @@ from .convex.exponential import ExponentialFamily
 from .convex.posterior import ConvexPrediction
 from .convex.tilting import Cavities, Moments
 from .poisson_lognormal import chance_of_at_most, least_count
-
-if TYPE_CHECKING:
-    from scipy.stats.distributions import rv_frozen
 
 LARGEST_POWER = 150  # of e, at which moments are held so that their products stay finite
 CLIFF = (-7.0, 3.0)  # the ξ between which exp(−exp(ξ)) falls from 0.999 to 2e-9
@@ -54,8 +50,6 @@ class Poisson(ExponentialFamily):
         return rate, rate**2 * np.expm1(np.minimum(spread, LARGEST_POWER)), rate
 
     def law(self, prediction: ConvexPrediction) -> rv_frozen:
-        from scipy.stats import rv_discrete
-
         model = self
 
         class PoissonLognormal(rv_discrete):

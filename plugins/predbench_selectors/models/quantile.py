@@ -4,8 +4,6 @@ With the constant −log τ(1 − τ), it is minus the log of the asymmetric Lap
 that for the law of y, so α has the units of 1/y.
 """
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 

@@ -1,21 +1,17 @@
 """What a posterior says about rows that it has not seen, and the ways to score that."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 from numpy import ndarray
+lazy from scipy.stats.distributions import rv_frozen
 
 import predbench
 
 from ..laws import Law, Outcomes, TestSet
-
-if TYPE_CHECKING:
-    from scipy.stats.distributions import rv_frozen
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,5 @@
 """What a working model is: a loss of the linear predictor, with a way to scale data to it."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 

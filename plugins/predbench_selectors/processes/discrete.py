@@ -12,7 +12,9 @@ from numpy.random import Generator
 from predbench import InputError
 
 from ..laws import Nodes, Normal, Outcomes, TestSet, even_rule
+from ..models.working import WorkingModel
 from ..quantiles import special
+from . import log_linear
 from .simulated import Simulated
 
 NEGLECTED = 1e-9  # the probability of the counts that a test row's law leaves out, at each end
@@ -90,6 +92,10 @@ class Counts(Simulated):
     @property
     def has_known_law(self) -> bool:
         return not self.omit
+
+    def pseudo_true(self, model: WorkingModel) -> ndarray:
+        found = log_linear.closed_form(self) if model.name == "poisson" else None
+        return super().pseudo_true(model) if found is None else found
 
     def _log_masses(self, y: ndarray, means: ndarray) -> ndarray:
         gammaln = special().gammaln

@@ -21,6 +21,7 @@ from ..scaling import Scaling
 from . import parts
 from .parts import Count
 from .source import Recipe, Source
+lazy from .population import even_uniforms, least_expected_loss
 
 _NORMAL_COVARIATES = parts.NormalCovariates()
 _LINEAR_MEAN = parts.LinearMean()
@@ -88,8 +89,6 @@ class Simulated(Recipe):
 
     def pseudo_true(self, model: WorkingModel) -> ndarray:
         """The coefficients with the least expected loss."""
-        from .population import even_uniforms, least_expected_loss
-
         uniforms = even_uniforms(1 + len(self.all_beta))
         rows = self.rows_with_law(self.covariates.from_uniforms(uniforms[1:]), uniforms[0])
         return least_expected_loss(model, rows, uniforms[0])

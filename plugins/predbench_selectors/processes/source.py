@@ -1,7 +1,5 @@
 """A process under a working model: what the task draws samples from."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

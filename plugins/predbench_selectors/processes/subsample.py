@@ -1,7 +1,5 @@
 """Seeded subsamples of real data, scored on the rows that they leave out."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -22,6 +20,7 @@ from ..sample import Sample
 from ..scaling import Scaling
 from .parts import Count, Scale
 from .source import Recipe, Source
+lazy from ..data.design import load_design
 
 
 class _Table(NamedTuple):
@@ -67,8 +66,6 @@ def _read(
     encoding: str | None,
     all_rows: bool,
 ) -> _Table:
-    from ..data.design import load_design
-
     design = load_design(source, formula, sheet, decimal, encoding, all_rows)
     rows = Rows(np.ascontiguousarray(design.X), design.y, design.offset)
     return _Table(rows, design.names, design.layout, " ".join([design.describe(), *design.notes]))

@@ -5,8 +5,6 @@ lies wherever the slope turns from falling to rising, and is found as a root of 
 a candidate only if the slope points to it, since values alone are too flat there.
 """
 
-from __future__ import annotations
-
 import math
 from functools import cache
 from itertools import pairwise

@@ -6,8 +6,6 @@ neighbours gives its bottom. If each α costs the same alone as in a batch, they
 and it is enough that the last one bears out what the others foretold.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from typing import NamedTuple

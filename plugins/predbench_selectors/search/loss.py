@@ -1,7 +1,5 @@
 """A loss as a function of α."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

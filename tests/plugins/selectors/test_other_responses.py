@@ -435,8 +435,56 @@ def test_a_flat_stretch_of_minimisers():
 
 def test_users_are_told_when_bcv_inflates_the_means_of_counts():
     X, y, _ = wild_counts(np.random.default_rng(0), 300)
-    assert "loocv" in select(X, 10 * y, "bcv", model="poisson").note_on_means()
-    assert select(X, 10 * y, "loocv", model="poisson").predict(X).mean() < 12 * y.mean()
+    assert "sandwich" in select(X, 10 * y, "bcv", model="poisson").note_on_means()
+    assert select(X, 10 * y, "sandwich", model="poisson").predict(X).mean() < 12 * y.mean()
+
+
+def test_users_are_told_when_weak_effects_inflate_the_means_of_counts():
+    rng = np.random.default_rng(7)
+    X = rng.normal(size=(100, 5))
+    y = rng.negative_binomial(1, 1 / (1 + 3 * np.exp(0.2 * X[:, 0])))
+    assert "sandwich" in select(X, y, "loocv", model="poisson").note_on_means()
+    assert select(X, y, "sandwich", model="poisson").predict(X).mean() < 1.2 * y.mean()
+
+
+def test_a_mean_count_is_proportional_to_its_exposure():
+    rng = np.random.default_rng(0)
+    exposure = np.append(rng.uniform(50, 500, 60), [100] * 4)
+    y = rng.negative_binomial(1, 1 / (1 + 0.2 * exposure))
+    y[60:] = [0, 0, 1, 0]
+    data = pd.DataFrame({"g": np.repeat([*"abc"], [30, 30, 4]), "t": exposure, "y": y})
+    found = select(data, formula="y ~ g + offset(log(t))", model="poisson", method="bcv")
+    new = pd.DataFrame({"g": "c", "t": [1, 100, 130, 1e4]})
+    rates = found.predict(new) / new.t
+    np.testing.assert_allclose(rates, rates[0])
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"beta": (0.5, 0.2), "mean": parts.QuadraticMean(0.3)},
+        {"beta": (0.5, 0.2), "mean": parts.InteractionMean(0.4), "omit": (1,)},
+        {"beta": (0.5, 2.0), "omit": (2,)},
+    ],
+)
+@pytest.mark.parametrize("intercept", [None, -0.5])
+def test_poissons_pseudo_true_values_solve_its_equations(keys, intercept):
+    process = Counts(10, intercept=intercept, covariates=parts.NormalCovariates(0.3), **keys)
+    found = process.pseudo_true(predbench.find_model("selector", "poisson"))
+    x = np.mgrid[-20:20:0.1, -20:20:0.1].reshape(2, -1)
+    weights = stats.multivariate_normal(cov=[[1, 0.3], [0.3, 1]]).pdf(x.T)
+    X = process.design(x)
+    true, fitted = (weights * np.exp(eta) @ X for eta in (process.predictor(x), X @ found))
+    np.testing.assert_allclose(fitted, true, rtol=1e-8)
+
+
+def test_poissons_pseudo_true_values_with_heavy_tails():
+    poisson = predbench.find_model("selector", "poisson")
+    skewed = Counts(10, (0.1, 0.4), omit=(2,), intercept=0, covariates=parts.ChiSquareCovariates(3))
+    factor = stats.chi2(3).expect(lambda x: np.exp(0.4 * (x - 3)), ub=500)
+    np.testing.assert_allclose(skewed.pseudo_true(poisson), [np.log(factor), 0.1])
+    with pytest.raises(InputError, match="infinite"):
+        Counts(10, (0.5,), mean=parts.QuadraticMean(0.5)).pseudo_true(poisson)
 
 
 @pytest.mark.parametrize("singletons", [1, 5])

@@ -217,3 +217,25 @@ def test_a_note_says_when_the_posterior_is_only_the_prior():
             X, np.sin(X), predbench.Method("constant", "selector", lambda X, y, c=c: c)
         ).notes
         assert sum("posterior is the prior" in each for each in notes) == count
+
+
+def test_the_predictive_law_at_infinity_can_be_drawn_from():
+    X = np.random.default_rng(1).normal(size=(50, 3))
+    found = select(X[:, :2], X @ [3, 2, 1], "mle", model="unknown-variance")
+    draws = found.predictive(X[:1, :2]).rvs(2000, random_state=0)
+    assert draws.var() == pytest.approx(found.noise_variance, rel=0.1)
+
+
+def test_two_series_whose_labels_are_in_different_orders():
+    x = pd.Series([1.0, 2, 4, 7])
+    with pytest.raises(InputError, match="different orders"):
+        select(x, (x**2)[::-1])
+
+
+def test_an_estimators_coefficients_give_its_predictions_despite_a_constant_column():
+    X = np.random.default_rng(0).normal(size=(30, 3))
+    training = np.column_stack([X[:, 0], np.full(30, 2.0)])
+    fitted = TemperedRegressor().fit(training, 5 + X[:, 0] + X[:, 2])
+    np.testing.assert_allclose(
+        fitted.predict(X[:, :2]), X[:, :2] @ fitted.coef_ + fitted.intercept_
+    )

@@ -1,7 +1,5 @@
 """Searches for rows whose numbers summarise other rows. None of them looks at a caption."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 

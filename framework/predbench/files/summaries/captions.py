@@ -1,7 +1,5 @@
 """What the text in a row says about its being a summary."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Sequence

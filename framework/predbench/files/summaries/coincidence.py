@@ -1,7 +1,5 @@
 """How likely it is that a row of data agrees with a sum or a mean of other rows by accident."""
 
-from __future__ import annotations
-
 import numpy as np
 
 _SAMPLE = 2000  # rows that show how a column's values are spread

@@ -1,7 +1,5 @@
 """Weigh the arithmetic and the captions, and take the summaries out of a grid."""
 
-from __future__ import annotations
-
 import itertools
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -181,14 +179,14 @@ class _Search:
         pieces = np.split(arithmetic.table, [end for run in runs for end in (run[0], run[-1] + 1)])
         confirmed: list[int] = []
         for run, above, below in zip(runs, pieces[:-1:2], pieces[2::2], strict=True):
-            if len({captions[place] for place in run}) < len(run):
+            if len({captions[place] for place in run.tolist()}) < len(run):
                 continue
             blocks = [above, below]
             if len(runs) == 1 or not len(above) or not len(below):
                 blocks.append(arithmetic.table[~has_caption])
             chances = (
                 arithmetic.chance(place, block, statistics_named(captions[place]))
-                for place in run
+                for place in run.tolist()
                 for block in blocks
             )
             if any(chance * len(runs) < PLAUSIBLE for chance in chances):

@@ -4,8 +4,6 @@ Each narrow bin is replaced by points that have its count, means and covariances
 smooth, so only a bin's third and higher moments are lost.
 """
 
-from __future__ import annotations
-
 import math
 from typing import NamedTuple
 

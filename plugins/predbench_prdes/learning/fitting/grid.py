@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy import ndarray
+lazy from scipy.special import rel_entr
 
 STEP = 0.2
 CORE = 40.0  # the distance from the median, up to which the step stays the same
@@ -29,7 +30,7 @@ class Grid(NamedTuple):
     variances: ndarray  # 0 in a core
 
     @classmethod
-    def spanning(cls, x: ndarray) -> "Grid":
+    def spanning(cls, x: ndarray) -> Grid:
         main, *of_clusters = _ladders(x)
         grids = [main.between(x.min(), x.max())]
         for ladder in of_clusters:
@@ -103,7 +104,6 @@ def _ladders(x: ndarray) -> list[_Ladder]:
 
 def _crowding(rising: ndarray, centres: ndarray, steps: ndarray) -> ndarray:
     """The log likelihood ratio for a cluster at each centre, against even surroundings."""
-    from scipy.special import rel_entr
 
     def others_within(radius: ndarray | float) -> ndarray:
         ends = np.searchsorted(rising, [centres - radius, centres + radius])

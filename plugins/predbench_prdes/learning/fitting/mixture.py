@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy import ndarray
+lazy from scipy.linalg.lapack import dpotrf, dtrtrs
+lazy from scipy.optimize import nnls
 
 from ...priors.laplace import Laplace
 from ...priors.normals import Normals
@@ -64,9 +66,6 @@ def _newton_target(hessian: ndarray, gradient: ndarray, weights: ndarray) -> nda
 
     At the maximum of that function the weights add up to 1, so no constraint is needed for it.
     """
-    from scipy.linalg.lapack import dpotrf, dtrtrs
-    from scipy.optimize import nnls
-
     scales = np.sqrt(hessian.diagonal())
     damped = hessian / scales / scales[:, None] + DAMPING * np.eye(len(scales))
     root, _ = dpotrf(damped)

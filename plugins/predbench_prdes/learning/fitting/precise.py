@@ -3,8 +3,6 @@
 The usual grid is too coarse for those: it would move them by many of their own standard errors.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -4,8 +4,6 @@ Most of the NPMLEs' components lie far from any one point. So the points are tak
 neighbours, and each block keeps only the components that reach it.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import NamedTuple
 

@@ -6,6 +6,7 @@ plyr.
 """
 
 import numpy as np
+lazy import pandas as pd
 
 import predbench
 
@@ -19,8 +20,6 @@ FEWEST_AT_BATS = 11  # in both seasons; with fewer, the transformed average is f
 
 def baseball() -> Pairs:
     """Each season's batting averages, to predict the next's."""
-    import pandas as pd
-
     sheet = predbench.read_table(DATASET, ["year", "h", "ab"])
     stints = pd.DataFrame({name: sheet.numbers(name) for name in ("year", "h", "ab")})
     stints["id"] = sheet.labels("id").codes

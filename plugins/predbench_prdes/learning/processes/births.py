@@ -5,17 +5,12 @@ month, and μ be b times the mean of k/b in its year and weekday. The value is k
 variance 1/μ. The data are `Birthdays` of the R package mosaicData.
 """
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+lazy import pandas as pd
 
 import predbench
 
 from ..vector import Vector
 from .pairs import Pairs, fitted_whole
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 DATASET = "mosaicData::Birthdays"
 PAST_STATE = "WA"
@@ -24,8 +19,6 @@ FUTURE_STATE = "MN"
 
 def births() -> Pairs:
     """Washington's daily births, to predict Minnesota's."""
-    import pandas as pd
-
     sheet = predbench.read_table(DATASET, ["births"])
     table = pd.DataFrame({name: sheet.labels(name) for name in ("state", "date")})
     table["births"] = sheet.numbers("births")
@@ -37,8 +30,6 @@ def births() -> Pairs:
 
 
 def _days(table: pd.DataFrame, state: str) -> pd.DataFrame:
-    import pandas as pd
-
     rows = table[table.state == state]
     # Impossible dates, such as 31 April, appear as repeats of a real date, with few births.
     counts = rows.births.groupby(pd.to_datetime(rows.date.astype(str))).max()

@@ -1,13 +1,12 @@
 """Simulated vectors: fixed means, and new noise in each replication."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
 import numpy as np
 from annotated_types import Ge, Le
 from numpy import ndarray
+lazy from scipy.special import ndtri
 
 from predbench import InputError
 
@@ -50,8 +49,6 @@ class Means:
     def theta(self) -> ndarray:
         shape = np.ones(self.signals)
         if self.pattern == "normal":
-            from scipy.special import ndtri
-
             shape = ndtri((np.arange(self.signals) + 0.5) / self.signals)
         return np.append(self.centre + self.size * shape, np.zeros(self.n - self.signals))
 

@@ -1,7 +1,5 @@
 """Real pairs of a past and a future value, as replications whose spread gives a standard error."""
 
-from __future__ import annotations
-
 import copy
 from collections.abc import Sequence
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """A user's table of past and future values."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Literal
 

@@ -1,7 +1,5 @@
 """Products of one design with many weightings of its rows, or with many covariance matrices."""
 
-from __future__ import annotations
-
 import copy
 from functools import lru_cache
 

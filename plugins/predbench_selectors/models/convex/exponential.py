@@ -1,15 +1,13 @@
 """A likelihood whose slope in η is the expected response less the observed one."""
 
-from __future__ import annotations
-
 import math
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy import ndarray
+lazy from scipy.stats.distributions import rv_frozen
 
 from ..fits import Estimate, Fit, Fits, Responses, Rows
 from ..scores import Prediction
@@ -19,9 +17,6 @@ from .model import ConvexModel
 from .one_sided import with_upper_tails_cut
 from .posterior import ConvexPrediction
 from .tilting import Cavities, Moments, tilted
-
-if TYPE_CHECKING:
-    from scipy.stats.distributions import rv_frozen
 
 WIDE = 12.0  # an sd of η, beside which a loss turns too abruptly to do without a panel of its own
 
@@ -95,7 +90,9 @@ class _Fits(ConvexFits):
         if self.loss.response != "count" or not 0 < fit.alpha < math.inf:
             return prediction
         # With a minimiser, the costly cut is kept for means beyond all the counts that were seen.
-        least = math.log1p(self.y.max()) if self.has_minimiser else -math.inf
+        least: ndarray | float = math.log1p(self.y.max()) if self.has_minimiser else -math.inf
+        if offset is not None:  # at the largest exposure, so that a row's own plays no part
+            least = least + offset - self.family.problem.offset.max()
         return with_upper_tails_cut(self.loss, self.rows, fit, X, prediction, least)
 
     def fitted_responses(self) -> Responses:

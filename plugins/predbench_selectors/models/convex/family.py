@@ -1,7 +1,5 @@
 """The posteriors of one dataset under a convex loss, over α and over subsets of the rows."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from functools import cached_property

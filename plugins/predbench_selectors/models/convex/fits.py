@@ -1,7 +1,5 @@
 """A convex loss with a dataset."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress

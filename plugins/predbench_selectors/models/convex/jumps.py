@@ -9,8 +9,6 @@ Two moves are tried. The one by the Hessian falls on the rows that are closest t
 by least squares is spread over all rows, since several groups of them may have to jump at once.
 """
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

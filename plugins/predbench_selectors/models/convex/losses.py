@@ -1,7 +1,5 @@
 """A convex loss, with defaults for all that the engine needs of it beyond its values."""
 
-from __future__ import annotations
-
 import math
 from abc import ABC, abstractmethod
 

@@ -1,7 +1,5 @@
 """The coefficients with the least total loss; or that the data is separated, and has none."""
 
-from __future__ import annotations
-
 from functools import partial
 from typing import NamedTuple
 

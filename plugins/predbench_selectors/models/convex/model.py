@@ -1,7 +1,5 @@
 """A convex loss as a working model."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Newton's method for a sum of convex functions of each row's η, with or without kinks."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import numpy as np

@@ -5,8 +5,6 @@ its mean and variance reaches high all the same, and the mean of exp(η) is then
 the exact posterior is integrated along the line on which that η moves.
 """
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -32,7 +30,12 @@ class _AtMean(NamedTuple):
 
 
 def with_upper_tails_cut(
-    loss: ConvexLoss, data: Rows, fit: Fit, X: ndarray, prediction: Prediction, least: float
+    loss: ConvexLoss,
+    data: Rows,
+    fit: Fit,
+    X: ndarray,
+    prediction: Prediction,
+    least: ndarray | float,
 ) -> Prediction:
     """Each wide law of η gives way to the normal one that has the right two moments of exp(η).
 

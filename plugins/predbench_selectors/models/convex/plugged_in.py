@@ -1,16 +1,16 @@
 """A user's function, as a model."""
 
-from __future__ import annotations
-
 import inspect
+from annotationlib import Format
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import update_wrapper
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy import ndarray
 from numpy.typing import ArrayLike
+lazy from scipy.stats import bernoulli
+lazy from scipy.stats.distributions import rv_frozen
 
 import predbench
 
@@ -18,9 +18,6 @@ from ..scores import Prediction
 from ..working import RESPONSES
 from .model import ConvexModel
 from .posterior import ConvexPrediction
-
-if TYPE_CHECKING:
-    from scipy.stats.distributions import rv_frozen
 
 # The η at which a loss must be convex. For a real response, they are from y, in units of its range.
 DISTANCES = np.concatenate([-np.geomspace(10, 1e-3, 21), [0], np.geomspace(1e-3, 10, 21)])
@@ -55,7 +52,7 @@ def model(
         try:
             signature = inspect.signature(function, eval_str=True)
         except NameError:  # an annotation that only a type checker can resolve
-            signature = inspect.signature(function)
+            signature = inspect.signature(function, annotation_format=Format.FORWARDREF)
         parameters = list(signature.parameters.values())
         if len(parameters) < 2:
             raise predbench.InputError(f"the model '{name}' must take eta and y")
@@ -145,6 +142,4 @@ class _OfALikelihood(ConvexPrediction):
         return chance, chance * (1 - chance)
 
     def response_law(self, origin: ndarray | float, unit: float) -> rv_frozen:
-        from scipy.stats import bernoulli
-
         return bernoulli(self.response_moments()[0])

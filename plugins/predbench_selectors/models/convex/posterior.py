@@ -1,7 +1,5 @@
 """A normal approximation to the posterior under a convex loss, and what it predicts."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property

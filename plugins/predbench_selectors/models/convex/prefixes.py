@@ -4,8 +4,6 @@ EP is run on prefixes whose lengths grow geometrically. Each row up to the next 
 from the last one's posterior, and is taken in by an exact update. No prediction uses a later row.
 """
 
-from __future__ import annotations
-
 from itertools import groupby, pairwise
 
 import numpy as np

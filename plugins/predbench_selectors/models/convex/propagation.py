@@ -10,8 +10,6 @@ Row i's factor exp(−wᵢℓᵢ) is replaced by a *site*, exp(−tᵢξ²/2 + �
 A *sweep* does that for all rows at once. Every array here has a row for each weighting.
 """
 
-from __future__ import annotations
-
 import math
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """How long a step expectation propagation takes in each sweep, and when it has converged."""
 
-from __future__ import annotations
-
 import math
 from typing import NamedTuple
 

@@ -8,8 +8,6 @@ u = X'e. With unit noise, its posterior has t at the squared distance
 Once A is turned to a tridiagonal matrix, that costs O(p) for each α.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from typing import NamedTuple

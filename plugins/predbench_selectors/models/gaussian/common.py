@@ -1,7 +1,5 @@
 """What the two Gaussian models share."""
 
-from __future__ import annotations
-
 import math
 from abc import abstractmethod
 from collections.abc import Sequence

@@ -1,15 +1,15 @@
 """y | x ~ N(x'β, 1). The predictive law is N(x'm, 1 + x'Sx)."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 from numpy import ndarray
+lazy from scipy.stats import norm
+lazy from scipy.stats.distributions import rv_frozen
 
 from ...laws import TestSet
 from ...search import HUGE, Loss
@@ -20,9 +20,6 @@ from .bootstrap import Resamples
 from .common import Gaussian, GaussianFit, GaussianFits, GaussianPrediction
 from .leave_one_out import MeanField, log_losses
 from .sequential import sequential_loss
-
-if TYPE_CHECKING:
-    from scipy.stats.distributions import rv_frozen
 
 
 @dataclass(frozen=True)
@@ -55,8 +52,6 @@ class NormalPrediction(GaussianPrediction):
         return self.mean, 1 + self.spread
 
     def response_law(self, origin: ndarray | float, unit: float) -> rv_frozen:
-        from scipy.stats import norm
-
         return norm(origin + unit * self.mean, unit * np.sqrt(1 + self.spread))
 
 

@@ -9,8 +9,6 @@ With e the least-squares residuals and qᵢ = 1 − Σⱼ Uᵢⱼ², row i has, 
 In this form nothing cancels as α grows, even for a row of leverage 1, where qᵢ = eᵢ = 0.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

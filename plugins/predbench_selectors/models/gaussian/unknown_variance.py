@@ -7,16 +7,16 @@ The α-posterior has β | s² ~ N(m, s²S), with the m and S of unit noise, and 
 The predictive law is Student's, with 2a degrees of freedom and the squared scale (b/a)(1 + x'Sx).
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 from numpy import ndarray
+lazy from scipy.stats import norm, t
+lazy from scipy.stats.distributions import rv_frozen
 
 from ...laws import Mixture, TestSet, even_rule
 from ...quantiles import NORMAL, special, student_squared_radius
@@ -29,9 +29,6 @@ from .common import Gaussian, GaussianFit, GaussianFits, GaussianPrediction
 from .leave_one_out import MeanField, log_losses
 from .sequential import sequential_loss
 from .student import NoisePrior, mean_log_term, normaliser
-
-if TYPE_CHECKING:
-    from scipy.stats.distributions import rv_frozen
 
 LONGEST_PANEL = 8.0
 FINEST_PANEL = 1 / 32  # in sds of the true law; a narrower predictive law gets panels of its own
@@ -115,10 +112,9 @@ class StudentPrediction(GaussianPrediction):
         return self.mean, self.noise_variance * (1 + self.spread)
 
     def response_law(self, origin: ndarray | float, unit: float) -> rv_frozen:
-        from scipy.stats import t
-
-        degrees = self.degrees if self.degrees < NORMAL else math.inf
-        return t(degrees, origin + unit * self.mean, unit * np.sqrt(self.squared_scale))
+        centre = origin + unit * self.mean
+        scale = unit * np.sqrt(self.squared_scale)
+        return t(self.degrees, centre, scale) if self.degrees < NORMAL else norm(centre, scale)
 
 
 class StudentFit(GaussianFit):

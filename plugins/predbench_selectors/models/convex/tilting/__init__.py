@@ -7,8 +7,6 @@ the integrand is log-concave. The error is mostly about 1e-6, and at worst 3e-4.
 1e-2 if the loss turns sharply, within a hundredth of the law's sd, where no bend is declared.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from .cavities import Bends, Cavities, LossFunction, Moments

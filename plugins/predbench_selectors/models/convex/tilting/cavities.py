@@ -1,7 +1,5 @@
 """The laws that are tilted, and the results."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Gauss–Hermite rules, for integrands that are close to a normal law."""
 
-from __future__ import annotations
-
 import math
 from functools import cache
 from typing import NamedTuple

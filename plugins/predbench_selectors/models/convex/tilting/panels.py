@@ -1,7 +1,5 @@
 """Gauss–Lobatto panels, which move until they just hold a log-concave integrand."""
 
-from __future__ import annotations
-
 import math
 from functools import cache
 
