@@ -15,8 +15,8 @@ from .integration.outputs import as_rule
 from .metrics import Fit
 from .processes import Problem
 from .setting import Setting
+lazy from . import conformance
 lazy from .claims import claims
-lazy from .conformance import PROPERTIES, problems
 lazy from .figures import figures
 
 
@@ -67,10 +67,10 @@ class PrdeTask(predbench.Task):
         return [known.get(metric.name, math.nan) for metric in metrics]
 
     def examples(self) -> SearchStrategy[Problem]:
-        return problems()
+        return conformance.problems()
 
     def properties(self) -> Iterable[predbench.Property]:
-        return PROPERTIES
+        return conformance.PROPERTIES
 
     def figures(
         self, scenario: predbench.ScenarioResult, style: predbench.Style

@@ -247,7 +247,9 @@ def test_a_leak_is_not_blamed_on_another_method(study, capsys):
 
 
 POOLS = {
-    "fork": "with multiprocessing.Pool(2) as pool: return sum(pool.map(square, [1, 2]))",
+    "default": "with multiprocessing.Pool(2) as pool: return sum(pool.map(square, [1, 2]))",
+    "fork": "with multiprocessing.get_context('fork').Pool(1) as pool: "
+    "return sum(pool.map(square, [1, 2]))",
     "spawn": "with multiprocessing.get_context('spawn').Pool(1) as pool: "
     "return sum(pool.map(square, [1, 2]))",
     "futures": "with ProcessPoolExecutor(2) as pool: return sum(pool.map(square, [1, 2]))",
@@ -256,10 +258,8 @@ POOLS = {
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    ("pool", "when"),
-    [*((each, "total()") for each in POOLS), ("fork", "AT_LOAD"), ("joblib", "AT_LOAD")],
-)
+@pytest.mark.parametrize("pool", POOLS)
+@pytest.mark.parametrize("when", ["total()", "AT_LOAD"])
 def test_a_plugin_file_may_start_processes(cli, study, pool, when):
     file = plugin(f"""
         import joblib, multiprocessing

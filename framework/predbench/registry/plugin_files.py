@@ -91,14 +91,21 @@ def _forget() -> None:
 
 
 class _ChildLoader(SourceFileLoader):
-    """Imports a plugin file in a process that the file's own code has started."""
+    """Imports a plugin file in a process that the file's own code has started.
+
+    A pool at the file's top level would recur for ever. So the import ends there, with what has
+    been defined so far, which is all that this pool's tasks can need.
+    """
 
     def exec_module(self, module: ModuleType) -> None:
         process = current_process()
         was_daemon = process.daemon
-        process.daemon = True  # may start no others: a pool at the top level would recur for ever
+        process.daemon = True  # so it may start no others
         try:
             exec(self.source_to_code(self.get_data(self.path), self.path), vars(module))
+        except AssertionError as error:
+            if "daemonic" not in str(error):
+                raise
         finally:
             process.daemon = was_daemon
 
