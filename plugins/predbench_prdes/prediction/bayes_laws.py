@@ -11,13 +11,13 @@ from ..arrays import Places, Real, chunks
 from ..gaussian import SIGMAS, log_normal
 from ..integration.smooth_tabulation import LEAST_SMOOTH_R, tabulate_smooth
 from ..integration.tabulation import Tabulated
+from ..interpolation import Cubic, interpolated
 from ..priors.atoms import Atoms
 from ..priors.horseshoe import Horseshoe
 from ..priors.laplace import Laplace
 from ..priors.normals import Normals
 from ..priors.prior import Prior
 from ..returned_code import require_pointwise
-from .interpolation import Cubic, interpolated
 from .laws import LOSS_GAP, LOSS_SDS, MAX_HALVINGS, IntegratedLaws
 from .observed import Observed
 

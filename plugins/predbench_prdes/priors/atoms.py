@@ -11,11 +11,15 @@ from predbench import Invalid
 
 from ..arrays import Real, at, chunks, equal_groups
 from ..gaussian import SIGMAS, log_sum_exp, scaled_exp
+from ..interpolation import interpolated
 from .prior import Slab
 
 MANY_ATOMS = 48  # with more, it pays to find those that count
 RUN = 128  # neighbouring points that share them
 LOG_NEGLIGIBLE_SHARE = -45.0  # thousands of such terms add less than rounding does
+# At points that are far denser still, the log marginal comes from a grid with this step, in sds.
+GRID_STEP = 1 / 96
+GRID_TOLERANCE = 1e-9
 
 
 class Atoms(Slab):
@@ -57,7 +61,7 @@ class Atoms(Slab):
 
     def log_marginal(self, x: ndarray, s: Real) -> ndarray:
         if len(self.positions) > MANY_ATOMS and len(x) > RUN and not isinstance(s, ndarray):
-            return self._summed_nearby(x, s)
+            return self._of_many_atoms(x, s)
         found = np.empty(len(x))
         for places, _, exponents in self._terms(x, s):
             found[places] = log_sum_exp(exponents)
@@ -94,6 +98,13 @@ class Atoms(Slab):
                 exponents += np.append(own_masses, other_masses)[:, None]
                 exponents[: len(own_side)] -= first * self.decay
                 yield places, offsets, exponents
+
+    def _of_many_atoms(self, x: ndarray, s: float) -> ndarray:
+        step = GRID_STEP * math.sqrt(s)
+        if not np.abs(x).max() < len(x) * step:  # a grid would have more points
+            return self._summed_nearby(x, s)
+        rows = interpolated(lambda u: self._summed_nearby(u, s)[None], [x], [step], GRID_TOLERANCE)
+        return rows[0]
 
     def _summed_nearby(self, x: ndarray, s: float) -> ndarray:
         """The log marginal, with each run of neighbouring x taking only the atoms that count."""

@@ -352,6 +352,19 @@ def test_many_atoms_against_the_plain_sum(period, decay, s):
     np.testing.assert_allclose(atoms.log_marginal(x, s), special.logsumexp(terms, axis=1), 1e-12)
 
 
+@pytest.mark.parametrize("spread", [1, 30])  # of the log masses, which makes the marginal rough
+def test_many_atoms_at_dense_points_against_the_plain_sum(spread):
+    rng = np.random.default_rng(0)
+    positions = rng.uniform(0, 3, 200)
+    log_masses = -6 - spread * rng.random(200)
+    x = rng.uniform(0, 4, 30_000)
+    terms = np.tile(log_masses, 2) + stats.norm.logpdf(
+        x[::10, None], np.append(positions, -positions), 0.05
+    )
+    found = Atoms(positions, log_masses).log_marginal(x, 0.05**2)
+    np.testing.assert_allclose(found[::10], special.logsumexp(terms, axis=1), rtol=0, atol=1e-9)
+
+
 def test_the_banded_newton_step_against_the_whole_system(monkeypatch):
     quick = lower_bound(1e-6, 0.0015)
     monkeypatch.setattr(levelling, "MAX_DENSE", 10_000)

@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from numpy import ndarray
 
-from ..arrays import chunks
+from .arrays import chunks
 
 CUBIC_ERROR = 3 / 128  # at most this times the fourth difference
 MARGIN = 3  # nodes beyond the points: one marks the edge, and two give the first difference
