@@ -201,7 +201,7 @@ def test_a_moved_folder_keeps_two_scenarios_of_one_name(run, study):
 
 
 @pytest.mark.slow
-def test_an_edited_metric_is_never_pooled_with_its_old_self(run, study):
+def test_an_edited_metric_is_never_pooled_with_its_old_self(run, study, capsys):
     text = """
         @predbench.hookimpl
         def predbench_metrics():
@@ -215,6 +215,15 @@ def test_an_edited_metric_is_never_pooled_with_its_old_self(run, study):
         assert stored.scenarios["other"].superseded == superseded
         assert ("Out of date" in str(stored)) == bool(superseded)
         assert stored.standings().set_index("method").score["mle"] == 1
+
+        capsys.readouterr()
+        assert set(stored.leaderboard(scenario="other").out_of_date) == {bool(superseded)}
+        assert len(stored.table)
+        stored.plot("other", "n")
+        predbench.replay("out", "bayes", scenario="other")
+        said = capsys.readouterr().err
+        assert said.count("other is out of date: the metric size") == 3 * len(superseded)
+        assert ("size is -1 now, but the run stored 1" in said) == bool(superseded)
 
 
 RARE = """

@@ -11,8 +11,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
+import made_up
 import predbench
 from commands import values
+from predbench.contracts.escaping import LATEX, latex_text
 
 SWEEP = """
 task = "selector"
@@ -122,6 +124,76 @@ def test_the_latex_compiles_and_fits_the_page(swept, cli):
     Path("paper.tex").write_text(page)
     subprocess.run(["pdflatex", "-halt-on-error", "paper"], check=True, capture_output=True)
     assert r"Overfull \hbox" not in Path("paper.log").read_text()
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs LaTeX")
+def test_tall_and_empty_tables_and_symbols_compile():
+    rows = [[char, "1"] for char in LATEX]
+    tables = [predbench.Table("tall", ["a", "b"], rows), predbench.Table("empty", [], [])]
+    text = "\n".join(each.render("latex") for each in tables)
+    page = (
+        rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{text}\end{{document}}"
+    )
+    Path("paper.tex").write_text(page)
+    subprocess.run(["pdflatex", "-halt-on-error", "paper"], check=True, capture_output=True)
+    assert "Overfull" not in Path("paper.log").read_text()
+
+
+def test_a_tall_table_is_split_but_never_between_a_mean_and_its_error():
+    rows = [["first", "1"]] + [["method", "1"], ["", "(0.1)"]] * 60
+    parts = predbench.Table("tall", ["a", "b"], rows).render("latex").split(r"\midrule")[1:]
+    assert [part.split()[0] for part in parts] == ["first", "method", "method"]
+    assert sum(part.count("(0.1)") for part in parts) == 60
+
+
+def test_greek_letters_and_signs_become_mathematics():
+    assert latex_text("σ₁ ≤ −√τ") == r"$\sigma$$_1$ $\leq$ $-$$\surd$$\tau$"
+
+
+def test_a_further_metric_counts_the_replications_that_it_lacks():
+    scenario = made_up.scenario({"a": [1, 2, 3]})
+    scenario.metrics["more"] = scenario.metric()._replace(name="more")
+    scenario.cases[0].values["more"] = np.array([[1, np.nan, 5]])
+    (row,) = made_up.results(scenario).leaderboard().to_dict("records")
+    assert (row["undefined"], row["more.undefined"], row["more.mean"]) == (0, 1, 3)
+
+
+def test_a_claim_without_a_value_is_not_said_to_differ():
+    assert predbench.Claim.near("", "", 1, np.nan, 0.1).record()["verdict"] == "undetermined"
+
+
+@pytest.mark.parametrize(
+    ("grid", "scale", "ticks"),
+    [
+        ([10_000, 10_500, 12_500], "linear", ["1e4", "1.05e4", "1.25e4"]),
+        ([10, 12_500, 15_000], "log", ["10", "1.25e4", ""]),
+        ([0, 0.01, 1, 100], "symlog", ["0", "0.01", "1", "100"]),
+    ],
+)
+def test_ticks_give_the_swept_values_legibly(grid, scale, ticks):
+    scenario = made_up.scenario(*[{"a": [1, 2]}] * len(grid))
+    for case, n in zip(scenario.cases, grid, strict=True):
+        case.axes["n"] = n
+    (axes,) = made_up.results(scenario).plot("s", "n").axes
+    assert axes.get_xscale() == scale
+    assert [each.get_text() for each in axes.get_xticklabels()] == ticks
+
+
+def test_a_logarithmic_axis_holds_the_bands_and_the_figure_its_legend():
+    label = "a long label " * 7
+    cases = [{label: [0.001, 0.01, 1, 2, 3]}, {label: [50, 60, 70, 900, 1000]}]
+    figure = made_up.results(made_up.scenario(*cases, ends=(0, np.inf))).plot("s", "n")
+    low, high = figure.axes[0].get_ylim()
+    assert figure.axes[0].get_yscale() == "log"
+    assert low < 0.01
+    assert high > 900
+    assert figure.legends[0].get_window_extent().width < figure.bbox.width
+
+
+def test_a_lone_point_has_its_interval():
+    (axes,) = made_up.results(made_up.scenario({"a": [1, 2, 6]})).plot("s", "n").axes
+    (bar,) = axes.collections[-1].get_segments()
+    assert tuple(bar[:, 1]) == pytest.approx(stats.ttest_1samp([1, 2, 6], 0).confidence_interval())
 
 
 def test_the_figure_draws_the_means_and_their_intervals(swept):

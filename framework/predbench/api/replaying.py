@@ -1,10 +1,12 @@
 """Repeat one stored evaluation in this process."""
 
+import math
 import zipfile
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial, update_wrapper
 from pathlib import Path
+from typing import Any
 lazy import pdb
 
 import numpy as np
@@ -16,12 +18,18 @@ from ..cases.case import build_case
 from ..contracts.errors import InputError, located, suggestion
 from ..contracts.logs import log
 from ..contracts.method import Method
+from ..contracts.results import CaseResult
 from ..contracts.statuses import SECONDS
 from ..registry.discovery import Registry
-from ..running.evaluation import Evaluator
+from ..running.evaluation import Evaluator, named_inputs
 from ..store.folder import RunFolder
-from ..store.manifest import CaseView, ScenarioRecord
+from ..store.manifest import CaseView
+from ..store.reading import read_shown
 from ..store.writing import write_asked_for
+
+# Another machine's value agrees this closely: relatively, or for one that is 0 but for rounding.
+SAME = 1e-5
+TINY = 1e-12
 
 
 def replay(
@@ -50,7 +58,8 @@ def replay(
     store = RunFolder.for_reading(Path(folder))
     label = method.label if isinstance(method, Method) else method
     with located(folder):
-        record, stored = _find(store, scenario, case, label, replication)
+        name, stored = _find(store, scenario, case, label, replication)
+    record = store.manifest.scenarios[name]
     view = record.view
     described = record.methods.get(label)
 
@@ -80,12 +89,36 @@ def replay(
     evaluator = Evaluator(task, built.source, metrics, [entrant], stored.seed)
     replicate = evaluator.draw(replication)
     if save:
-        names = task.input_names or [f"input_{i}" for i in range(len(replicate.inputs))]
-        arrays = dict(zip(names, replicate.inputs, strict=True))
+        inputs = named_inputs(task, replicate.inputs)
+        arrays: dict[str, Any] = {key: _as_array(key, value) for key, value in inputs.items()}
         write_asked_for(Path(save), _is_npz, partial(np.savez, **arrays))
     row = evaluator.evaluate(0, replication, replicate)
     scores = {x.name: float(np.ravel(each)[0]) for x, each in zip(metrics, row.scores, strict=True)}
+    _warn_of_differences(scores, read_shown(store, name).cases[case - 1], label, replication)
     return {**scores, SECONDS: row.seconds}
+
+
+def _warn_of_differences(
+    scores: dict[str, float], stored: CaseResult, label: str, replication: int
+) -> None:
+    row = stored.labels.index(label)
+    for name, score in scores.items():
+        values = stored.values[name][row]
+        value = values[replication] if replication < len(values) else math.nan
+        if not math.isnan(value) and not math.isclose(score, value, rel_tol=SAME, abs_tol=TINY):
+            log.warning("warning: %s is %.7g now, but the run stored %.7g", name, score, value)
+
+
+def _as_array(name: str, value: Any) -> np.ndarray:
+    """A data frame's columns become fields, which NumPy reads back by name."""
+    if hasattr(value, "columns"):
+        columns = [np.asarray(value[each]) for each in value.columns]
+        columns = [each.astype(str) if each.dtype == object else each for each in columns]
+        return np.rec.fromarrays(columns, names=[str(each) for each in value.columns])
+    array = np.asarray(value)
+    if array.dtype == object:
+        log.info("note: %s is no array, so loading it takes allow_pickle=True", name)
+    return array
 
 
 def _is_npz(path: Path) -> bool:
@@ -97,11 +130,11 @@ def _is_npz(path: Path) -> bool:
 
 def _find(
     store: RunFolder, scenario: str | None, case: int, label: str, replication: int
-) -> tuple[ScenarioRecord, CaseView]:
+) -> tuple[str, CaseView]:
     records = store.manifest.scenarios
     if scenario is None and len(records) == 1:
         (scenario,) = records
-    if scenario not in records:
+    if scenario is None or scenario not in records:
         raise InputError(f"name a scenario of this run; {suggestion(scenario or '', records)}")
     record = records[scenario]
     cases = record.view.cases
@@ -113,4 +146,4 @@ def _find(
     count = max(record.blocks[each.block].replications for each in shown[label].layers)
     if not 0 <= replication < count:
         raise InputError(f"that case has the replications 0 to {count - 1}")
-    return record, cases[case - 1]
+    return scenario, cases[case - 1]

@@ -55,8 +55,9 @@ def claims_tables(claims: list[Claim]) -> list[Table]:
         own = [each.record() for each in claims if each.source == source]
         rows = [[x["verdict"], x["claim"], x["published"], *_ours_and_range(x)] for x in own]
         agreeing = sum(each["verdict"] == "agrees" for each in own)
+        decided = sum(each["verdict"] != "undetermined" for each in own)
         header = ["verdict", "claim", "published", "ours", "agrees if"]
-        tables.append(Table(source, header, rows, [f"{agreeing} of {len(own)} agree."], left=3))
+        tables.append(Table(source, header, rows, [f"{agreeing} of {decided} agree."], left=3))
     return tables
 
 

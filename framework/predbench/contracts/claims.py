@@ -45,7 +45,10 @@ class Claim:
         else:
             agrees = self.low <= self.ours <= self.high
             numbers = {"ours": float(self.ours), "low": float(self.low), "high": float(self.high)}
-        return vars(self) | numbers | {"verdict": "agrees" if agrees else "differs"}
+        verdict = "agrees" if agrees else "differs"
+        if self.ours != self.ours:  # NaN, as from too few replications
+            verdict = "undetermined"
+        return vars(self) | numbers | {"verdict": verdict}
 
 
 class Run(Protocol):

@@ -3,6 +3,25 @@
 import html
 import re
 
+GREEK = (
+    "αalpha βbeta γgamma δdelta εvarepsilon ϵepsilon ζzeta ηeta θtheta ιiota κkappa λlambda μmu µmu"
+    " νnu ξxi πpi ρrho σsigma τtau υupsilon φvarphi ϕphi χchi ψpsi ωomega ΓGamma ΔDelta ΘTheta"
+    " ΛLambda ΞXi ΠPi ΣSigma ΦPhi ΨPsi ΩOmega"
+)
+SYMBOLS = (
+    "±pm ∓mp ×times ✕times ∞infty ≤leq ≥geq ≠neq ≈approx ∼sim ∝propto √surd ℓell ∈in ∑Sigma"
+    " ∂partial →rightarrow ←leftarrow ↑uparrow ↓downarrow ★star ☆circ"
+)
+# What pdfLaTeX cannot set as it is, as mathematics. Each word above is a character and its command.
+MATHS = {
+    **{word[0]: f"\\{word[1:]}" for word in f"{GREEK} {SYMBOLS}".split()},
+    **{
+        low: f"_{plain}"
+        for low, plain in zip("₀₁₂₃₄₅₆₇₈₉₊₋ₑᵢⱼₖₙₚ", "0123456789+-eijknp", strict=True)
+    },
+    **{high: f"^{plain}" for high, plain in zip("⁰⁴⁵⁶⁷⁸⁹⁺⁻ⁿ", "0456789+-n", strict=True)},
+    "−": "-",
+}
 LATEX = {
     **{char: f"\\{char}" for char in "&%$#_{}"},
     "\\": r"\textbackslash{}",
@@ -13,20 +32,9 @@ LATEX = {
     "|": r"\textbar{}",
     "[": "{[}",
     "*": "{*}",
-    "±": r"$\pm$",
     "–": "--",
-    "×": r"$\times$",
-    "∞": r"$\infty$",
-    "µ": r"$\mu$",
-    "α": r"$\alpha$",
-    "β": r"$\beta$",
-    "γ": r"$\gamma$",
-    "η": r"$\eta$",
-    "θ": r"$\theta$",
-    "λ": r"$\lambda$",
-    "★": r"$\star$",
-    "☆": r"$\circ$",
-    "✕": r"$\times$",
+    "′": "$'$",
+    **{char: f"${command}$" for char, command in MATHS.items()},
 }
 
 

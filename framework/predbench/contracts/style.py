@@ -222,8 +222,8 @@ def _shape(marker: str) -> Path:
 def tick_text(value: float, _: object = None) -> str:
     if value == 0 or 0.00099 < abs(value) < 1e4:
         return f"{value:g}"
-    digits, exponent = f"{value:.1e}".split("e")
-    return f"{digits.removesuffix('.0')}e{int(exponent)}"
+    digits, exponent = f"{value:.5e}".split("e")
+    return f"{float(digits):g}e{int(exponent)}"
 
 
 def panels(titles: Sequence[str], x: str, y: str = "", rows: int = 0) -> tuple[Figure, list[Axes]]:

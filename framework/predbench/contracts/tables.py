@@ -9,6 +9,7 @@ from .escaping import latex_text, markdown_text, printable
 
 MARK = "*"  # of a strong cell, in plain text
 GAP = "  "
+PAGE_ROWS = 52  # of small type, that leave room for headings and notes on a page of an article
 
 
 @dataclass
@@ -81,20 +82,38 @@ def _markdown(table: Table) -> str:
 
 def _latex(table: Table) -> str:
     """It needs the package booktabs. It is no float: LaTeX holds only a few dozen of those."""
-    columns = "l" * table.left + "r" * (len(table.header) - table.left)
+    rows = _body(table, latex_text, r"\textbf{{{}}}")
     lines = [
         r"\begin{center}\scriptsize\setlength{\tabcolsep}{3pt}",
         rf"\textbf{{{latex_text(table.title)}}}\par\nopagebreak\smallskip",
-        rf"\begin{{tabular}}{{{columns[: len(table.header)]}}}",
+        "\n\\par\\smallskip\n".join(_tabular(table, part) for part in _down_pages(rows)),
+        *(rf"\par\nopagebreak\smallskip {latex_text(note)}" for note in table.notes),
+        r"\end{center}",
+    ]
+    return "\n".join(lines)
+
+
+def _down_pages(rows: list[list[str]]) -> list[list[list[str]]]:
+    """No page break can fall inside a tabular. A row without a name stays with the one above."""
+    parts: list[list[list[str]]] = [[]]
+    for row in rows:
+        if len(parts[-1]) >= PAGE_ROWS and row[0]:
+            parts.append([])
+        parts[-1].append(row)
+    return parts
+
+
+def _tabular(table: Table, rows: list[list[str]]) -> str:
+    columns = "l" * table.left + "r" * (len(table.header) - table.left)
+    lines = [
+        rf"\begin{{tabular}}{{{columns[: len(table.header)] or 'l'}}}",
         r"\toprule",
         *(_latex_spans(table.spans(level)) for level in range(len(table.above))),
         " & ".join(map(latex_text, table.header)) + r" \\",
         r"\midrule",
-        *(" & ".join(row) + r" \\" for row in _body(table, latex_text, r"\textbf{{{}}}")),
+        *(" & ".join(row) + r" \\" for row in rows),
         r"\bottomrule",
         r"\end{tabular}",
-        *(rf"\par\nopagebreak\smallskip {latex_text(note)}" for note in table.notes),
-        r"\end{center}",
     ]
     return "\n".join(lines)
 

@@ -8,15 +8,19 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 from hypothesis import HealthCheck, Phase, Verbosity, find, given, settings
 from hypothesis import strategies as st
 
+from ..cases.case import Case
 from ..contracts.errors import InputError, Skip, located, one_line
 from ..contracts.method import Method
 from ..contracts.properties import Property
-from ..contracts.task import Model, Task
+from ..contracts.statuses import SECONDS
+from ..contracts.task import Metric, Model, Task
 from ..registry.discovery import Registry
 from .copying import copier
+from .equality import same_content
 from .trials import Example, Trial, properties_of
 from .working_models import benchmark_case, ready_models
 
@@ -45,8 +49,11 @@ class Finding:
     label: str
     properties: int
     failure: Failure | None = None
+    declined: bool = False  # every example
 
     def __str__(self) -> str:
+        if self.declined:
+            return f"skip  {self.label}: it declined every example, so nothing was checked"
         if self.failure is None:
             return f"ok    {self.label}: {self.properties} properties hold"
         broken, cause, example = self.failure
@@ -110,26 +117,29 @@ def _everything(registry: Registry) -> list[Method | Model]:
 
 def _examine_method(method: Method, registry: Registry, examples: int) -> Finding:
     task = registry.tasks[method.task]
-    properties = properties_of(method, task)
     fresh = copier(method)
+    trials: list[Trial] = []
+
+    def new_trial(sources: st.SearchStrategy[object], chooser: st.DataObject) -> Trial:
+        trials.append(Trial(method, fresh, task, sources, chooser))
+        return trials[-1]
+
     share = 1.0
-    tried = False
     models: Sequence[Model | None] = ready_models(task, registry)
     for model in models or [None]:
-        sources = _sources(task, model, registry)
+        sources, metrics = _material(task, model, registry)
         if model and not task.applies(method, find(sources, lambda _: True, settings=SEEDED)):
             continue
-        new_trial = partial(Trial, method, fresh, task, sources)
-        if failure := _first_failure(properties, examples * share, new_trial):
+        properties = properties_of(method, task, metrics)
+        if failure := _first_failure(properties, examples * share, partial(new_trial, sources)):
             label = method.label
             if model and model.name != task.default_model:
                 label += f", under the model {model.name}"
             return Finding(label, len(properties), failure)
         share = FURTHER_MODELS
-        tried = True
-    if not tried:
+    if not trials:
         raise InputError(f"'{method.label}' applies to none of the installed models")
-    return Finding(method.label, len(properties))
+    return Finding(method.label, len(properties), declined=not any(x.answered for x in trials))
 
 
 def _examine_model(model: Model, registry: Registry, examples: int) -> Finding:
@@ -137,22 +147,39 @@ def _examine_model(model: Model, registry: Registry, examples: int) -> Finding:
     properties = list(task.model_properties())
     if not properties:
         raise InputError(f"the task '{task.name}' declares no properties of models")
-    new_example = partial(Example, task, _sources(task, model, registry))
+    new_example = partial(Example, task, _material(task, model, registry).sources)
     failure = _first_failure(properties, examples, new_example)
     return Finding(f"the model {model.name}", len(properties), failure)
 
 
-def _sources(task: Task, model: Model | None, registry: Registry) -> st.SearchStrategy[object]:
+class _Material(NamedTuple):
+    sources: st.SearchStrategy[object]
+    metrics: Sequence[Metric] = ()  # that are known to apply to them
+
+
+def _material(task: Task, model: Model | None, registry: Registry) -> _Material:
     if model is None:
         sources = task.examples()
     else:
         with located(f"the model '{model.name}'"):
             sources = task.examples_under(registry.build_model(task.name, model)[0])
     if sources is not None:
-        return sources
+        return _Material(sources)
     for benchmark in task.benchmarks.values():
-        return st.just(benchmark_case(task, benchmark["data"], registry, model).source)
+        case = benchmark_case(task, benchmark["data"], registry, model)
+        _require_repeatable(task, case)
+        names = [name for name in benchmark.get("metrics", ()) if name != SECONDS]
+        return _Material(st.just(case.source), [registry.metric(task.name, x) for x in names])
     raise InputError(f"the task '{task.name}' declares neither examples nor benchmarks")
+
+
+def _require_repeatable(task: Task, case: Case) -> None:
+    first, second = (task.draw(case.source, np.random.default_rng(0)) for _ in range(2))
+    if not same_content(task.inputs(first), task.inputs(second)):
+        raise InputError(
+            f"the process '{case.process.name}' drew two different datasets from the same `rng`;"
+            " it must take all its randomness from that"
+        )
 
 
 def _first_failure(

@@ -1,18 +1,19 @@
 """The examples of a conformance check, and the properties that hold in every task."""
 
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from hypothesis import strategies as st
 
-from ..contracts.errors import Skip
+from ..contracts.errors import Skip, one_line
 from ..contracts.method import Method
 from ..contracts.properties import Property
-from ..contracts.task import Task
-from ..running.evaluation import own_copies
+from ..contracts.task import Bounded, Metric, Task
+from ..running.evaluation import named_inputs, own_copies
+from .equality import same_content
 
 SEEDS = st.integers(0, 999)
 MOST_SHOWN = 60  # entries of an array
@@ -28,9 +29,7 @@ class Example:
         self.source = chooser.draw(sources)
         self.seed = chooser.draw(SEEDS)
         self.data = self.replicate(0, self.source)
-        inputs = task.inputs(self.data)
-        names = task.input_names or [f"input {i + 1}" for i in range(len(inputs))]
-        self._shown = dict(zip(names, copy.deepcopy(inputs), strict=True))
+        self._shown = named_inputs(task, copy.deepcopy(task.inputs(self.data)))
 
     def __str__(self) -> str:
         return "\n".join(f"{name} = {_text(value)}" for name, value in self._shown.items())
@@ -64,12 +63,15 @@ class Trial(Example):
         super().__init__(task, sources, chooser)
         self.method = method
         self.fresh = fresh
+        self.answered = False  # until a call is not declined
 
     def call(self, method: Method, data: object, inputs: tuple[object, ...]) -> object:
         return method.apply_one(self.task.arguments(method, data, inputs), self.rng())
 
     def accept(self, output: object, data: object) -> object:
-        return self.task.accept(self.task.finish(output, data), data, self.method)
+        fit = self.task.accept(self.task.finish(output, data), data, self.method)
+        self.answered = True
+        return fit
 
     def fit_of(self, method: Method, data: object) -> object:
         return self.accept(self.call(method, data, own_copies(self.task.inputs(data))), data)
@@ -84,7 +86,7 @@ class Trial(Example):
     def require_same(self, first: object, second: object, cause: str) -> None:
         one = self.task.signature(first)
         other = self.task.signature(second)
-        assert _equal(one, other), f"{cause}: {_text(one, 4)} and then {_text(other, 4)}"
+        assert same_content(one, other), f"{cause}: {_text(one, 4)} and then {_text(other, 4)}"
 
 
 def _leaves_inputs(trial: Trial) -> None:
@@ -93,12 +95,21 @@ def _leaves_inputs(trial: Trial) -> None:
     with suppress(Exception):  # for the next property to report
         trial.call(trial.fresh(), trial.data, writable)
     for before, after in zip(inputs, writable, strict=True):
-        if isinstance(before, np.ndarray | list | dict):
-            assert _equal(before, after), "it wrote to its inputs"
+        if isinstance(before, np.ndarray | list | dict) or hasattr(before, "equals"):
+            assert same_content(before, after), "it wrote to its inputs"
 
 
-def _valid(trial: Trial) -> None:
-    trial.fit_of(trial.method, trial.data)
+def _valid(metrics: Sequence[Metric], trial: Trial) -> None:
+    fit = trial.fit
+    for metric in metrics:
+        try:
+            score = metric.score(fit, trial.data)
+            float(score[0] if isinstance(score, Bounded) else score)
+        except Skip:
+            raise
+        except Exception as error:
+            cause = f"the metric {metric.name} cannot score {_text(fit, 4)}: {one_line(error)}"
+            raise AssertionError(cause) from None
 
 
 def _only_rng(trial: Trial) -> None:
@@ -128,25 +139,17 @@ def _batch_free(trial: Trial) -> None:
         trial.require_same(alone, trial.accept(output, data), "alone and in a batch it gave")
 
 
-def properties_of(method: Method, task: Task) -> list[Property]:
-    """In order: each takes the earlier ones for granted."""
+def properties_of(method: Method, task: Task, metrics: Sequence[Metric]) -> list[Property]:
+    """In order: each takes the earlier ones for granted. A valid result suits the `metrics`."""
     properties = [
         Property("leaves its inputs alone", _leaves_inputs),
-        Property("returns a valid result", _valid),
+        Property("returns a valid result", partial(_valid, metrics)),
         Property("takes all its randomness from rng", _only_rng, 0.5),
         Property("keeps no state between calls", _stateless, 0.3),
     ]
     if method.batched:
         properties.append(Property("does not depend on the batch", _batch_free))
     return [*properties, *task.properties()]
-
-
-def _equal(first: object, second: object) -> bool:
-    try:
-        np.testing.assert_equal(first, second)
-    except AssertionError:
-        return False
-    return True
 
 
 def _text(value: object, most: int = MOST_SHOWN) -> str:

@@ -24,7 +24,7 @@ def value(entry: Entry, metric: MetricInfo, exact: bool) -> str:
 
 def _spread(entry: Entry, ends: tuple[float, float]) -> str:
     low, high, q25, median, q75 = entry.spread
-    parts = [] if math.isnan(median) else [f"{median:.3g} [{q25:.2g}, {q75:.2g}]"]
+    parts = [] if math.isnan(median) else [f"{median:.3g} [{q25:.3g}, {q75:.3g}]"]
     for share, end in zip((low, high), ends, strict=True):
         if share > 0:
             parts.append(f"{percent(share)} at {end:g}")

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from ..contracts.errors import InputError, suggestion
+from ..contracts.logs import log
 from ..contracts.results import MetricInfo, ScenarioResult
 from ..contracts.statuses import SECONDS
 
@@ -40,3 +41,10 @@ def metrics_of(scenario: ScenarioResult, names: Sequence[str]) -> list[MetricInf
 
 def other_metrics(scenario: ScenarioResult, metric: MetricInfo) -> list[MetricInfo]:
     return [each for each in scenario.metrics.values() if each.name not in (metric.name, SECONDS)]
+
+
+def warn_if_out_of_date(scenarios: Sequence[ScenarioResult]) -> None:
+    """For output that has no place for a note."""
+    for scenario in scenarios:
+        for each in scenario.superseded:
+            log.warning("warning: %s is out of date: the %s has changed since", scenario.name, each)

@@ -13,7 +13,7 @@ from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import NullLocator
+from matplotlib.ticker import FuncFormatter, NullLocator
 
 from ..contracts.axes import axis_text, case_title
 from ..contracts.errors import InputError, suggestion
@@ -22,6 +22,7 @@ from ..contracts.style import SETTINGS, Style, tick_text
 from ..ranking.cases import board, overall_order, reference_entry
 from ..ranking.pairs import t_quantile
 from ..ranking.summaries import Entry, summarise
+from .choosing import warn_if_out_of_date
 
 WIDTH = 3.4  # inches: one column of a two-column journal
 FONT_SIZE = 7  # points: the smallest that journals take
@@ -39,6 +40,8 @@ DASHES = ("-", (0, (4, 1.5)), (0, (1, 1.2)), (0, (5, 1.2, 1, 1.2)), (0, (2.5, 2.
 
 MOST_COLUMNS = 3
 TICK_ROOM = 0.2  # inches of a column that a title cannot use
+AXIS_ROOM = 0.4  # and that its first and last tick cannot
+LEGEND_HANDLE = 0.55  # inches
 BELOW_PANELS = 0.3  # inches, for the last ticks and label
 
 
@@ -68,6 +71,7 @@ class PrintFigure(Figure):
 
 def curves(scenario: ScenarioResult, x: str, metric: MetricInfo, asked: Sequence[str]) -> Figure:
     """Bands are pointwise 95% intervals of the mean or, for a metric with ends, the quartiles."""
+    warn_if_out_of_date([scenario])
     labels = _chosen(scenario, x, metric, asked)
     if any(x in case.axes for case in scenario.cases):
         panels = _along_the_grid(scenario, x, metric, labels)
@@ -170,16 +174,38 @@ class _Axis:
     def place(self, value: Any) -> float:
         return value if self.is_numeric else self.texts.index(axis_text(value))
 
-    def label(self, axes: Axes) -> None:
+    def label(self, axes: Axes, inches: float) -> None:
+        """For a panel in a column of this width."""
         if not self.is_numeric:
             axes.set_xticks(self.places, [textwrap.fill(text, 12) for text in self.texts])
             axes.margins(x=0.15)
             return
-        if self.places[0] > 0 and self.places[-1] > LOG_RATIO * self.places[0]:
-            Style.log(axes, "x")
+        positive = [each for each in self.places if each > 0]
+        if self.places[0] >= 0 and positive and positive[-1] > LOG_RATIO * positive[0]:
+            if self.places[0]:
+                Style.log(axes, "x")
+            else:  # with 0 a step before the least of the others
+                axes.set_xscale("symlog", linthresh=positive[0])
+                axes.xaxis.set_major_formatter(FuncFormatter(tick_text))
+                axes.xaxis.set_minor_locator(NullLocator())
         if len(self.places) <= MAX_TICKS:
-            axes.set_xticks(self.places, [tick_text(each) for each in self.places])
+            axes.set_xticks(self.places, self._legible(axes, inches))
             axes.xaxis.set_minor_locator(NullLocator())
+
+    def _legible(self, axes: Axes, inches: float) -> list[str]:
+        """A text for each tick. One that would run into the last is left empty."""
+        scaled = axes.xaxis.get_transform().transform(np.array(self.places, float))
+        middles = (inches - AXIS_ROOM) * (scaled - scaled[0]) / (np.ptp(scaled) or 1)
+        texts = []
+        taken = -math.inf
+        for value, middle in zip(self.places, middles, strict=True):
+            text = tick_text(value)
+            half = (len(text) + 1) / CHARACTERS_AN_INCH / 2
+            fits = middle - half >= taken
+            texts.append(text if fits else "")
+            if fits:
+                taken = middle + half
+        return texts
 
 
 def _draw(panels: dict[str, Panel], x: str, metric: MetricInfo, scenario: ScenarioResult) -> Figure:
@@ -191,11 +217,11 @@ def _draw(panels: dict[str, Panel], x: str, metric: MetricInfo, scenario: Scenar
     is_log = any(_is_wide(x, metric) for x in panels.values()) and min(_values(points)) > 0
     rows = math.ceil(len(panels) / columns)
     texts = [_legend_text(name, panels) for name in names]
-    legend_columns = max(
-        1, int(WIDTH / (0.55 + max(map(len, texts), default=1) / CHARACTERS_AN_INCH))
-    )
+    longest = max((len(line) for text in texts for line in text.splitlines()), default=1)
+    legend_columns = max(1, int(WIDTH / (LEGEND_HANDLE + longest / CHARACTERS_AN_INCH)))
+    legend_lines = sum(len(text.splitlines()) for text in texts)
     height = 2.3 if len(panels) == 1 else 0.35 + 1.45 * rows
-    legend_height = 0.15 * math.ceil(len(texts) / legend_columns)
+    legend_height = 0.15 * math.ceil(legend_lines / legend_columns)
     height += legend_height
 
     figure = PrintFigure(figsize=(WIDTH, height), layout="constrained")
@@ -206,7 +232,7 @@ def _draw(panels: dict[str, Panel], x: str, metric: MetricInfo, scenario: Scenar
         if metric.target is not None:
             axes.axhline(metric.target, **Style.guide(1))
         _scale(axes, panel, is_log)
-        axis.label(axes)
+        axis.label(axes, WIDTH / columns)
         axes.set_title(_wrapped(title, WIDTH / columns))
         axes.set_xlabel(x if place >= len(panels) - columns else "")
     for unused in grid[len(panels) :]:
@@ -225,8 +251,9 @@ def _legend_text(name: str, panels: dict[str, Panel]) -> str:
         remarks.append(f"up to {math.ceil(round(100 * at_ends, 6))}% at the ends")
     if not all(math.isfinite(each.value) for each in points):
         remarks.append("gaps")
-    text = f" {name}"  # "_x" would be hidden
-    return f"{text} ({'; '.join(remarks)})" if remarks else text
+    text = f"{name} ({'; '.join(remarks)})" if remarks else name
+    room = int(CHARACTERS_AN_INCH * (WIDTH - LEGEND_HANDLE))
+    return textwrap.indent(textwrap.fill(text, room), " ")  # "_x" would be hidden
 
 
 def _value_label(metric: MetricInfo, points: list[Point]) -> str:
@@ -260,6 +287,9 @@ def _draw_line(axes: Axes, line: list[Point], axis: _Axis, look: dict[str, Any])
         numbers = np.array([(each.value, each.low, each.high) for each in line])
         value, low, high = np.where(np.isfinite(numbers), numbers, np.nan).T
         axes.fill_between(places, low, high, color=look["color"], alpha=0.18, linewidth=0)
+        has_band = np.pad(np.isfinite(value), 1)
+        alone = ~has_band[:-2] & ~has_band[2:]  # where a band has no width
+        axes.vlines(places[alone], low[alone], high[alone], color=look["color"], linewidth=0.6)
         axes.plot(places, value, **look)
 
 
@@ -294,7 +324,9 @@ def _is_wide(panel: Panel, metric: MetricInfo) -> bool:
 def _scale(axes: Axes, panel: Panel, is_log: bool) -> None:
     """All the panels of a figure have one kind of axis."""
     if is_log and (values := _values(chain(*panel.values()))):
-        axes.set_ylim(min(values) / 1.5, max(values) * 1.5)  # a band may reach below 0
+        ends = [end for point in chain(*panel.values()) for end in (point.low, point.high)]
+        values += [end for end in ends if 0 < end < math.inf]  # a band may reach below 0
+        axes.set_ylim(min(values) / 1.5, max(values) * 1.5)
         Style.log(axes, "y")
     else:
         axes.locator_params(axis="y", nbins=4)

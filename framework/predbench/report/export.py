@@ -14,6 +14,7 @@ from ..contracts.escaping import spreadsheet_text
 from ..contracts.results import CaseResult, ScenarioResult
 from ..contracts.statuses import COLUMNS, MISSING, STATUSES
 from ..store.writing import write_asked_for
+from .choosing import warn_if_out_of_date
 
 CHUNK = 50_000  # replications at a time
 PARQUET_START = b"PAR1"
@@ -44,6 +45,7 @@ def _schema(scenarios: Scenarios) -> pa.Schema:
 
 
 def _pieces(scenarios: Scenarios, schema: pa.Schema, escape: Escape = str) -> Iterator[pa.Table]:
+    warn_if_out_of_date(scenarios)
     for scenario in scenarios:
         for case in scenario.cases:
             for start in range(0, case.status.shape[1], CHUNK):

@@ -8,13 +8,14 @@ from ..contracts.axes import axis_text
 from ..contracts.results import CaseResult, MetricInfo, ScenarioResult
 from ..ranking.cases import rank, reference_entry
 from ..ranking.summaries import Entry, summarise
-from .choosing import metrics_of, other_metrics
+from .choosing import metrics_of, other_metrics, warn_if_out_of_date
 
 Record = dict[str, Any]
 
 
 def leaderboard(scenarios: Sequence[ScenarioResult], metrics: Sequence[str]) -> list[Record]:
     """One for each case, method and metric. Without `metrics`, the others get further columns."""
+    warn_if_out_of_date(scenarios)
     axes = list(dict.fromkeys(key for x in scenarios for case in x.cases for key in case.axes))
     found = []
     for scenario in scenarios:
@@ -44,8 +45,11 @@ def _case_records(
             numbers |= entry.spread._asdict()
         numbers["reference"] = reference.method if reference else None
         numbers["reference_value"] = reference.mean if reference else math.nan
+        numbers["out_of_date"] = bool(scenario.superseded)
         for other in others:
-            numbers |= summary_columns(further[other.name][row], other, f"{other.name}.")
+            summary = further[other.name][row]
+            numbers |= summary_columns(summary, other, f"{other.name}.")
+            numbers[f"{other.name}.undefined"] = summary.undefined
         # An axis may share its name with one of the leaderboard's own columns.
         grid = {f"grid.{key}" if key in numbers else key: place.get(key) for key in axes}
         head = {"scenario": scenario.name, **grid, "method": entry.method, "metric": metric.name}

@@ -10,7 +10,7 @@ from ..ranking.cases import BoardOf, board, overall_order, reference_entry
 from ..ranking.summaries import Entry
 from . import cells
 from .boards import superseded_notes
-from .choosing import metrics_of
+from .choosing import metrics_of, warn_if_out_of_date
 from .paging import for_pages
 from .records import Record, summary_columns
 
@@ -85,7 +85,9 @@ def _notes(
     sentences += [f"{x.name}: median [quartiles]; shares at the ends." for x in metrics if x.ends]
     if any(each.ranks for each in metrics):
         test = "within error bounds" if scenario.exact else "by paired 95% intervals"
-        sentences.append(f"{mark}: the best, and those tied with it {test}.")
+        sentences.append(
+            f"{mark}: the best, and those tied with it {test}, down to the first that is not."
+        )
     if any(f" {cells.FRAGILE}" in text for row in rows for text in row[1:]):
         sentences.append(cells.FRAGILE_NOTE)
     if any(case.unfinished for case in scenario.cases):
@@ -94,6 +96,7 @@ def _notes(
 
 
 def wide_records(scenario: ScenarioResult, metrics: Sequence[MetricInfo]) -> list[Record]:
+    warn_if_out_of_date([scenario])
     found: list[Record] = []
     for metric in metrics:
         boards = [board(scenario, case, metric) for case in scenario.cases]
@@ -109,7 +112,7 @@ def wide_records(scenario: ScenarioResult, metrics: Sequence[MetricInfo]) -> lis
                 record[prefix + "replications"] = entry.replications
                 record[prefix + "best"] = entry.leads
                 record[prefix + "problems"] = cells.problems(entry)
-        found += own.values()
+        found += [each | {"out_of_date": bool(scenario.superseded)} for each in own.values()]
     return found
 
 

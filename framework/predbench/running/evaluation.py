@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ..contracts.clock import DRAWING, clock
-from ..contracts.errors import Invalid, MethodError, Skip, one_line
+from ..contracts.errors import InputError, Invalid, MethodError, Skip, one_line
 from ..contracts.method import Method
 from ..contracts.signatures import signature
 from ..contracts.statuses import CRASH, ERROR, INVALID, OK, PROBES, SKIPPED
@@ -53,6 +53,15 @@ class Replicate:
             if array.shape != shape or not _holds(array, content):
                 return False
         return True
+
+
+def named_inputs(task: Task, inputs: tuple[Any, ...]) -> dict[str, Any]:
+    names = task.input_names or [f"input_{i}" for i in range(len(inputs))]
+    if len(names) != len(inputs):
+        raise InputError(
+            f"the task '{task.name}' has {len(names)} `input_names`, for {len(inputs)} inputs"
+        )
+    return dict(zip(names, inputs, strict=True))
 
 
 def own_copies(inputs: tuple[Any, ...]) -> tuple[Any, ...]:

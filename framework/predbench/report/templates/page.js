@@ -44,7 +44,8 @@ function offerMethods() {
 }
 
 const UNITS = { ms: 1e-3, "µs": 1e-6 };
-function number(text) {
+function number(cell) {
+  const text = cell.replace(/^[<>]?\d+% at ([^;]+).*/, "$1");  // all its values are at the ends
   if (/^-?inf$/.test(text)) return text[0] === "-" ? -Infinity : Infinity;
   const found = text.replaceAll(",", "").match(/^(-?[\d.]+(?:e[-+]?\d+)?)(?: (ms|µs)|[ =%–]|$)/);
   return found ? Number(found[1]) * (UNITS[found[2]] ?? 1) : NaN;
