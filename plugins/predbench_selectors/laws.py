@@ -15,6 +15,7 @@ HERMITE_ORDER = 7  # nodes for the normal law, where one panel would do
 GROWTH = 3.0  # of the panels on each side of a bend, from its width up to the law's sd...
 MOST_GROWTHS = 12  # ...but no more often than this
 BULK = 8.0  # standard deviations from the mean, beyond which a bend has too little weight to matter
+ADDED_PANEL = 2.0  # sds of an added normal draw: the longest panel of its rule
 
 
 class Nodes(NamedTuple):
@@ -178,19 +179,29 @@ class Component:
         elif self.shape == Normal():
             yield Component(self.mean, np.sqrt(self.variance), self.shape, self.share)
         else:
-            for z, weight in zip(*even_rule(self.shape), strict=True):
+            for z, weight in zip(*self._rule_of_narrower(), strict=True):
                 yield self._given(z, self.share * weight)
 
     def with_one_draw(self, uniforms: ndarray) -> Component:
         """One component in the place of those many. It is right on average over the rows."""
         if not self.added_sd or self.shape == Normal():
             return self
-        z, weights = even_rule(self.shape)
+        z, weights = self._rule_of_narrower()
         drawn = z[np.searchsorted(np.cumsum(weights)[:-1], uniforms)]
         return self._given(drawn, self.share)
 
+    @property
+    def _adds_little(self) -> bool:
+        return self.added_sd < np.median(self.sd)
+
+    def _rule_of_narrower(self) -> tuple[ndarray, ndarray]:
+        """Of the two draws. The wider one then smooths over the gaps between the nodes."""
+        return even_rule(Normal(), ADDED_PANEL) if self._adds_little else even_rule(self.shape)
+
     def _given(self, z: ndarray | float, share: float) -> Component:
-        """What is left once the draw from `shape` is known."""
+        """What is left once the narrower draw is known."""
+        if self._adds_little:
+            return Component(self.mean + self.added_sd * z, self.sd, self.shape, share)
         added = np.full(len(self.mean), self.added_sd)
         return Component(self.mean + self.sd * z, added, Normal(), share)
 

@@ -17,7 +17,6 @@ from .models.gaussian.known_variance import KnownVariance
 from .models.working import WorkingModel
 from .regression import Regression, frozen
 from .scaling import Scaling
-from .search import minimise
 
 KNOWN_VARIANCE = KnownVariance()
 Truth = ndarray | Callable[[], ndarray] | None
@@ -124,8 +123,7 @@ class Sample(Regression):
             mean_field: Whether the posteriors are mean-field approximations.
         """
         if mean_field not in self._best:
-            loss = self._test_loss(mean_field).over_alpha()
-            self._best[mean_field] = minimise(loss, loss.span or self.fits.span)
+            self._best[mean_field] = self._test_loss(mean_field).best_alpha()
         return self._best[mean_field]
 
     def _test_loss(self, mean_field: bool) -> TestLoss:

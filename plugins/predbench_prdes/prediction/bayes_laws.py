@@ -115,18 +115,25 @@ class BayesLaws(IntegratedLaws):
         v = r / (1 + r)
         kappa = math.sqrt(r) / (1 + r)
         u = (r * x + theta) / (1 + r)
-        if np.ptp(u) / kappa * STEPS_PER_KAPPA > MAX_NODES_EACH * len(x):
-            return super().kl_losses(theta)
         smoothed = _smoothed(partial(self.prior.log_marginal, s=v), u, kappa)
+        if smoothed is None:
+            return super().kl_losses(theta)
         flat_rule = -math.log(v) / 2 + ((x - theta) ** 2 - 1) / (2 * (1 + r))
         return flat_rule + self.log_marginals() - smoothed
 
 
-def _smoothed(function: Callable[[ndarray], ndarray], centres: ndarray, sd: float) -> ndarray:
-    """E function(centre + sd Z), by the trapezoid rule on one grid, and interpolation."""
+def _smoothed(
+    function: Callable[[ndarray], ndarray], centres: ndarray, sd: float
+) -> ndarray | None:
+    """E function(centre + sd Z), by the trapezoid rule on one grid, and interpolation.
+
+    None if that grid would be too long.
+    """
     for halvings in range(MAX_HALVINGS + 1):
         steps_per_sd = STEPS_PER_KAPPA * 2**halvings
         step = sd / steps_per_sd
+        if np.ptp(centres) / step > MAX_NODES_EACH * len(centres):
+            return None
         places = np.arange(-LOSS_SDS * steps_per_sd, LOSS_SDS * steps_per_sd + 1)
         kernel = np.exp(-((places / steps_per_sd) ** 2) / 2)
         kernel /= kernel.sum()

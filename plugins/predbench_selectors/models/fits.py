@@ -12,7 +12,7 @@ import predbench
 
 from ..laws import TestSet
 from ..quantiles import squared_radius
-from ..search import Costly, Loss
+from ..search import Costly, Loss, minimise
 from ..spectrum import Spectrum
 from .information import Information
 from .resampling import resample_counts, shuffled_order
@@ -333,6 +333,10 @@ class TestLoss:
     def over_alpha(self) -> Loss:
         function = at_each(lambda alpha: self.of(self.fits.fit(alpha)))
         return Loss(function, self.span(), max_alpha=self.fits.max_alpha, costly=Costly())
+
+    def best_alpha(self) -> float:
+        loss = self.over_alpha()
+        return minimise(loss, loss.span or self.fits.span)
 
 
 def at_each(function: Callable[[float], object]) -> Callable[[ndarray], ndarray]:

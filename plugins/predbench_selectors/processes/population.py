@@ -10,16 +10,14 @@ from numpy import ndarray
 import predbench
 
 from ..data.layout import check_size
-from ..laws import Mixture, Nodes, TestSet
+from ..laws import Mixture, TestSet
 from ..models.convex.design import Design
-from ..models.convex.newton import minimise_sum
+from ..models.convex.losses import secants
+from ..models.convex.newton import FINEST_WIDTH, minimise_sum
 from ..models.working import WorkingModel
 
 LEAST_POINTS = 1 << 13
 POINTS_FOR_EACH = 16  # dimension
-# In the response's sds: the step of a secant in the loss, and of one in its expected slope.
-SLOPE_STEP = 1e-6
-CURVATURE_STEP = 1e-3
 
 
 def even_uniforms(dimensions: int) -> ndarray:
@@ -37,22 +35,27 @@ def least_expected_loss(model: WorkingModel, rows: TestSet, uniforms: ndarray) -
     """`uniforms`, one for each row, stand in for a quadrature that would have too many nodes."""
     law = rows.law
     assert law is not None
+    mean, variance = rows.mean, rows.variance
     if isinstance(law, Mixture):
+        clean = law.components[0]  # since outliers may be of any size
+        mean, variance = clean.mean, clean.variance
         law = Mixture([each.with_one_draw(uniforms) for each in law.components])
-    unit = float(np.sqrt(np.mean(rows.variance))) if model.response == "real" else 1.0
 
-    def expected_slopes(eta: ndarray) -> ndarray:
-        nodes: Nodes = law.nodes(eta, np.full(len(eta), unit))
-        step = SLOPE_STEP * unit
-        above = model.loss(eta[nodes.rows] + step, nodes.values)
-        below = model.loss(eta[nodes.rows] - step, nodes.values)
-        return nodes.expected(above - below) / (2 * step)
+    def unit(eta: ndarray) -> float:
+        """For secants that are narrowed down: a kink survives averaging where y has an atom."""
+        if "exponential-family" in model.groups:
+            return 0.0
+        if model.response != "real":
+            return 1.0
+        return float(np.sqrt(np.mean(variance + (mean - eta) ** 2)))
 
     def derivatives(eta: ndarray, width: float) -> tuple[ndarray, ndarray]:
-        slopes = expected_slopes(eta)
-        step = CURVATURE_STEP * unit
-        return slopes, np.maximum(expected_slopes(eta + step) - slopes, 0) / step
+        step = width or FINEST_WIDTH
+        nodes = law.nodes(eta, np.full(len(eta), step))
+        centres = eta[nodes.rows]
+        slopes, curvatures = secants(lambda at: model.loss(at, nodes.values), centres, step)
+        return nodes.expected(slopes), nodes.expected(curvatures)
 
     start = np.linalg.lstsq(rows.X, rows.mean)[0] if model.response == "real" else None
-    beta, _ = minimise_sum(Design(rows.X, reused=False), derivatives, lambda eta: 0.0, start)
+    beta, _ = minimise_sum(Design(rows.X, reused=False), derivatives, unit, start)
     return beta

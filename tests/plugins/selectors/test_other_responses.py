@@ -571,3 +571,50 @@ def test_a_level_of_two_rows_does_not_move_an_outer_quantile():
     y = rng.standard_normal(200)
     found = select(1.0 * (np.arange(200) < 2), y, model="quantile", level=0.9)
     assert found.mean[0] == pytest.approx(np.quantile(y[2:], 0.9), abs=0.25)
+
+
+@pytest.mark.parametrize(
+    ("keys", "level", "expected"),
+    [
+        pytest.param(  # the outliers add 0.0004 to the Laplace law's quartile
+            {"noise": noises.LaplaceNoise(10), "contamination": contamination.Outliers(0.5, 0.1)},
+            0.75,
+            (10 / np.sqrt(2) * np.log(2) + 0.0004, 1),
+            id="small outliers",
+        ),
+        pytest.param(  # half of them lie below any such quantile
+            {"contamination": contamination.Outliers(0.05, 1e6)},
+            0.9,
+            (stats.norm.ppf((0.9 - 0.025) / 0.95), 1),
+            id="huge outliers",
+        ),
+        pytest.param(
+            {"intercept": 1, "contamination": contamination.EasyPoints(0.5)},
+            0.5,
+            (0, 1),
+            id="an atom holds the intercept",
+        ),
+    ],
+)
+@pytest.mark.slow
+def test_true_quantiles_under_contamination(keys, level, expected):
+    process = Linear(100, (1.0,), **{"intercept": 0} | keys)
+    found = process.pseudo_true(
+        predbench.find_model("selector", {"kind": "quantile", "level": level})
+    )
+    np.testing.assert_allclose(found, expected, atol=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("process", "name"),
+    [
+        (Linear(100, (20.0,), intercept=100, noise=noises.NormalNoise(20)), "quantile"),
+        (Binary(20, (300.0,)), "logistic"),
+    ],
+)
+def test_no_alpha_beyond_a_cap_beats_the_best_in_hindsight(process, name):
+    sample = process.under(predbench.find_model("selector", name))(np.random.default_rng(0))
+    cap = sample.fits.max_alpha
+    least = sample.log_loss(sample.best_alpha())
+    assert least < sample.log_loss(cap) - 1e-3
+    assert least < min(sample.log_loss(cap * 10.0**k) for k in range(-3, 5)) + 1e-3

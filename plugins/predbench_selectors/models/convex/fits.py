@@ -11,13 +11,13 @@ from numpy import ndarray
 import predbench
 
 from ...laws import TestSet
-from ...search import HUGE, Costly, Loss
-from ..fits import Bootstrap, Fit, Fits, Fold, Rows, TestLoss
+from ...search import HUGE, Costly, Loss, minimise
+from ..fits import Bootstrap, Fit, Fits, Fold, Rows, TestLoss, at_each
 from ..resampling import resample_counts
 from ..scores import Score, expected_loss, log_score
 from . import jumps, prefixes
 from .family import CAP_WITHOUT_MINIMISER, Family, Path
-from .losses import ConvexLoss
+from .losses import ConvexLoss, NotConverged
 from .minimiser import Least, NoMinimiser, least_loss
 from .posterior import ConvexFit, Predict
 from .propagation import Posteriors, Sites
@@ -36,6 +36,7 @@ REFIT_TOLERANCE = 1e-3  # for one that only predicts a few rows
 BOOTSTRAP_TOLERANCE = 4e-3  # for resamples, whose own randomness is larger
 START_TOLERANCE = 3e-2  # and for a fit that others only start from
 BOOTSTRAP_REACH = 1e4  # beyond the span, and the α that the sandwich suggests
+BEYOND_CAP = 1e4  # how far the best α in hindsight is looked for there
 
 
 class ConvexFits(Fits):
@@ -291,6 +292,24 @@ class _ConvexTestLoss(TestLoss):
 
         costly = fits._costly(log_score, fits.n)
         return fits._loss(losses, lambda: self.of(fits.fit(math.inf)), costly)
+
+    def best_alpha(self) -> float:
+        """A cap binds searches, but not methods such as `mle`, so larger α are tried too."""
+        best = super().best_alpha()
+        cap = self.fits.max_alpha
+        if cap == math.inf:
+            return best
+        top = math.inf if self.fits.has_minimiser else cap * BEYOND_CAP
+        if best < cap and not self._at(top) < self._at(best):
+            return best
+        uncapped = Loss(at_each(self._at), max_alpha=top, costly=Costly())
+        return min(best, minimise(uncapped, (cap, cap * BEYOND_CAP)), key=self._at)
+
+    def _at(self, alpha: float) -> float:
+        try:
+            return self.of(self.fits.fit(alpha))
+        except NotConverged:  # so no method has a score there either
+            return math.inf
 
 
 def _at_infinity(loss: Loss) -> float:

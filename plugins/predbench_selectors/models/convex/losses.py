@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 
 import numpy as np
 from numpy import ndarray
@@ -56,11 +57,7 @@ class ConvexLoss(ABC):
 
         Then a kink has a curvature wherever it changes the slope, as Newton's method needs.
         """
-        far_below, below, middle, above, far_above = (
-            self.varying(eta + steps * width, y) for steps in range(-2, 3)
-        )
-        curvatures = (far_above - 2 * middle + far_below) / (2 * width) ** 2
-        return (above - below) / (2 * width), np.maximum(curvatures, 0)
+        return secants(lambda at: self.varying(at, y), eta, width)
 
     def tilted(self, cavities: Cavities) -> Moments:
         """Of N(η; mean, variance) × exp(−power × `varying`)."""
@@ -125,3 +122,14 @@ class ConvexLoss(ABC):
     def exact_minimiser(self, X: ndarray, y: ndarray, weights: ndarray) -> ndarray | None:
         """If Newton's method does not suit the loss, its own way. X has orthogonal columns."""
         return None
+
+
+def secants(
+    loss: Callable[[ndarray], ndarray], eta: ndarray, width: float
+) -> tuple[ndarray, ndarray]:
+    """A convex function's slope over ± `width`, and its curvature over twice that."""
+    far_below, below, middle, above, far_above = (
+        loss(eta + steps * width) for steps in range(-2, 3)
+    )
+    curvatures = (far_above - 2 * middle + far_below) / (2 * width) ** 2
+    return (above - below) / (2 * width), np.maximum(curvatures, 0)
