@@ -29,7 +29,7 @@ def resample_counts(n: int, resamples: int, rng: np.random.Generator) -> Iterato
         counts = np.zeros((min(step, resamples - start), n), np.uint8)  # none comes near 256
         if isinstance(rng.bit_generator, np.random.SFC64):  # the generator of scenarios
             state = rng.bit_generator.state
-            _count_from_state(state["state"]["state"], counts)
+            _count_from_state(state["state"]["state"], n.bit_length(), counts)
             rng.bit_generator.state = state
         else:
             _count(rng.random(counts.shape), counts)
@@ -45,18 +45,22 @@ def _count(uniforms: ndarray, counts: ndarray) -> None:
 
 
 @compiled
-def _count_from_state(state: ndarray, counts: ndarray) -> None:
-    """The same counts, in a third of the time, with SFC64's step written into the loop."""
+def _count_from_state(state: ndarray, length_of_n: int, counts: ndarray) -> None:
+    """The same counts, in a third of the time, with SFC64's step written into the loop.
+
+    A uniform is its 64 bits as a fraction. As many are kept as leave room to multiply by n.
+    """
     a, b, c, counter = state[0], state[1], state[2], state[3]
-    n = counts.shape[1]
-    unit = n / 2.0**53  # NumPy makes a uniform of the top 53 bits
+    n = np.uint64(counts.shape[1])
+    dropped = np.uint64(length_of_n)
+    kept = np.uint64(64) - dropped
     for resample in range(len(counts)):
         tally = counts[resample]
-        for _ in range(n):
+        for _ in range(len(tally)):
             bits = a + b + counter
             counter += np.uint64(1)
             a = b ^ (b >> np.uint64(11))
             b = c + (c << np.uint64(3))
             c = ((c << np.uint64(24)) | (c >> np.uint64(40))) + bits
-            tally[np.uint32(np.int64(bits >> np.uint64(11)) * unit)] += 1
+            tally[((bits >> dropped) * n) >> kept] += 1
     state[0], state[1], state[2], state[3] = a, b, c, counter

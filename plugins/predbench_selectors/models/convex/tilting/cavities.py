@@ -9,7 +9,7 @@ from numpy import ndarray
 LossFunction = Callable[[ndarray, ndarray], ndarray]
 Bends = Callable[[ndarray, ndarray], list[ndarray]]  # of y and the power
 
-BLOCK = 16384  # nodes that are held at once, so that they stay in the processor's cache
+BLOCK = 32768  # nodes that are held at once, so that they stay in the processor's cache
 
 
 class Cavities(NamedTuple):
