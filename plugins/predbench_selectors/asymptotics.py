@@ -29,9 +29,9 @@ def _where_defined(score: Score) -> Score:
     @wraps(score)
     def guarded(posterior: Posterior, sample: Sample) -> float:
         full_rank = sample.fits.spectrum.rank == sample.fits.X.shape[1]
-        return (
-            score(posterior, sample) if full_rank and 0 < posterior.alpha < math.inf else math.nan
-        )
+        if full_rank and 0 < posterior.alpha < math.inf:
+            return score(posterior, sample.behind(posterior))
+        return math.nan
 
     return guarded
 
@@ -55,7 +55,8 @@ def _whitened_root(posterior: Posterior, sample: Sample) -> ndarray:
 
 def mle_gap(posterior: Posterior, sample: Sample) -> float:
     """√n times the distance from the posterior mean to the MLE."""
-    return math.sqrt(len(sample.y)) * float(np.linalg.norm(_gap(posterior, sample)))
+    gap = _gap(posterior, sample.behind(posterior))
+    return math.sqrt(len(sample.y)) * posterior.scaling.widening * float(np.linalg.norm(gap))
 
 
 @_where_defined
@@ -79,7 +80,7 @@ def bvm_wasserstein(posterior: Posterior, sample: Sample) -> float:
     left, _, right = np.linalg.svd(limit_root @ root)
     closest_root = root @ (left @ right).T
     squared = np.sum((limit_root - closest_root) ** 2) + np.sum(_gap(posterior, sample) ** 2)
-    return math.sqrt(len(sample.y) * posterior.alpha * squared)
+    return posterior.scaling.widening * math.sqrt(len(sample.y) * posterior.alpha * squared)
 
 
 @_where_defined

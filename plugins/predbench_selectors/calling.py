@@ -8,6 +8,7 @@ import predbench
 from .decorator import EVERY_MODEL
 from .models.fits import Fits
 from .models.working import WorkingModel
+from .regression import Regression
 from .search import Loss, minimise
 
 WIDE = 1e9  # how far around the data's spectrum a loss without a span is scanned closely
@@ -15,6 +16,11 @@ WIDE = 1e9  # how far around the data's spectrum a loss without a span is scanne
 
 def is_mean_field(method: predbench.Method) -> bool:
     return method.traits.get("mean_field", False)
+
+
+def fitted_on[R: Regression](data: R, method: predbench.Method, alpha: float) -> R:
+    """The data, under the prior that goes with a selector's α."""
+    return data.unbiased_at(alpha) if method.traits.get("for_intervals") else data
 
 
 def applies(method: predbench.Method, model: WorkingModel) -> bool:

@@ -34,8 +34,8 @@ def selector(
         batched: Whether it takes X and y stacked over replications, and a list of generators.
         mean_field: Whether it is scored on the mean-field posterior, which only the Gaussian
             models have.
-        for_intervals: Whether its aim is coverage. `select` then adjusts a prior that is scaled
-            to the data, where that would bias the intervals.
+        for_intervals: Whether its aim is coverage. A prior that is scaled to the data is then
+            adjusted, where it would bias the intervals.
         depends: Files, relative to its own, that other programs read for it.
     """
     if callable(name):

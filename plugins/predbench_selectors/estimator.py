@@ -24,6 +24,7 @@ from .problem import ModelChoice, Seed
 from .selection import Selection, select
 
 NEGLIGIBLE = 1e-16  # the noise variance of an exact fit, as a share of the response's
+SET_BY_PARAMETERS = {"method", "model", "noise_variance", "prior_variance", "seed"}
 
 
 class TemperedRegressor(RegressorMixin, BaseEstimator):
@@ -165,7 +166,10 @@ def _select(
     seed = estimator.random_state
     if isinstance(seed, np.random.RandomState):
         seed = seed.randint(2**31)
-    return select(
+    options = estimator.options or {}
+    for key in options.keys() & SET_BY_PARAMETERS:
+        raise predbench.InputError(f"options: '{key}' is set by the estimator's own parameters")
+    chosen = select(
         X,
         y,
         estimator.method,
@@ -173,8 +177,10 @@ def _select(
         noise_variance=noise_variance,
         prior_variance=estimator.prior_variance,
         seed=seed,
-        **(estimator.options or {}),
+        **options,
     )
+    chosen._problem.columns = list(getattr(estimator, "feature_names_in_", ()))
+    return chosen
 
 
 def _coefficients(chosen: Selection, width: int) -> tuple[float, ndarray]:

@@ -21,7 +21,7 @@ def alpha(posterior: Posterior, sample: Sample) -> float:
 
 def log_loss(posterior: Posterior, sample: Sample) -> float:
     """Mean negative log predictive density on fresh or held-out rows."""
-    return sample.log_loss(posterior.alpha, posterior.mean_field)
+    return sample.behind(posterior).log_loss(posterior.alpha, posterior.mean_field)
 
 
 def kl_risk(posterior: Posterior, sample: Sample) -> float:
@@ -36,7 +36,10 @@ def kl_risk(posterior: Posterior, sample: Sample) -> float:
 def regret(posterior: Posterior, sample: Sample) -> float:
     """KL risk, or log loss, beyond that of the best α in hindsight."""
     least = sample.log_loss(sample.best_alpha(posterior.mean_field), posterior.mean_field)
-    return max(log_loss(posterior, sample) - least, 0.0)  # the selector's own α is a candidate too
+    excess = log_loss(posterior, sample) - least
+    if sample.behind(posterior) is not sample:  # an adjusted prior can beat every α
+        return excess
+    return max(excess, 0.0)  # the selector's own α is a candidate too
 
 
 def mse(posterior: Posterior, sample: Sample) -> float:

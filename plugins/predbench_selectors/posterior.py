@@ -22,6 +22,7 @@ class Posterior:
     """
 
     def __init__(self, data: Regression, alpha: float, mean_field: bool = False) -> None:
+        self.data = data
         self.alpha = alpha
         self.mean_field = mean_field
         self.scaling = data.scaling

@@ -1,6 +1,5 @@
 """A user's arrays or data frame, as a regression under a model."""
 
-import copy
 import sys
 from collections.abc import Mapping
 from typing import TypeGuard
@@ -13,8 +12,6 @@ import predbench
 from predbench import InputError
 
 from . import calling
-from .columns import AsGiven
-from .interval_prior import prior_factor
 from .models.fits import Rows
 from .models.working import WorkingModel
 from .regression import Regression
@@ -38,6 +35,7 @@ class Problem(Regression):
     Attributes:
         design: What a formula made of the data, if there was one.
         width: The number of columns of the data's own design.
+        columns: Their names, if an array of them came from a data frame.
     """
 
     def __init__(
@@ -54,30 +52,20 @@ class Problem(Regression):
         layout = self.design.layout if self.design else None
         super().__init__(rows, Scaling.fitted(model, rows, noise_variance, prior_variance, layout))
         self.width = data.X.shape[1]
+        self.columns: list[str] = []
 
     @property
     def names(self) -> list[str]:
         if self.design:
             return self.design.names
         added = ["Intercept"] if self.scaling.columns.adds_intercept else []
-        return [*added, *(f"x{j + 1}" for j in range(self.width))]
+        return [*added, *(self.columns or (f"x{j + 1}" for j in range(self.width)))]
 
     def output(self, method: predbench.Method, seed: Seed) -> object:
         """What the selector returns."""
         calling.require_applies(method, self.scaling.model)
         rng = np.random.default_rng(seed) if method.random else None
         return method.apply_one(calling.arguments(method, self.fits), rng)
-
-    def unbiased_at(self, alpha: float) -> Problem:
-        """The same with another prior, if one that is scaled to the data would spoil coverage."""
-        if isinstance(self.scaling.columns, AsGiven):
-            return self
-        factor = prior_factor(self.fits, alpha)
-        if factor == 1:
-            return self
-        other = copy.copy(self)
-        other._hold(self.fits.rows._replace(X=factor * self.fits.X), self.scaling.widened(factor))
-        return other
 
     def notes(self) -> list[str]:
         """Sentences on what the data cannot tell."""
@@ -99,6 +87,10 @@ class Problem(Regression):
             return self.scaling.design(self.design.matrix(X)), self.design.offset_of(X)
         if self.design and self.design.offset is not None:
             raise InputError("the formula has an offset, so give the new rows as a data frame")
+        if self.columns and is_frame(X):
+            if missing := [name for name in self.columns if name not in X.columns]:
+                raise InputError(f"X has no column '{missing[0]}'")
+            X = X[self.columns]
         array = _array(X, "X", 2)
         if array.shape[1] != self.width:
             raise InputError(f"X has {array.shape[1]} columns, and the model has {self.width}")

@@ -1,17 +1,22 @@
 """A dataset under a working model, scaled once for any number of selectors."""
 
+import copy
+from typing import Self
+
 import numpy as np
 from numpy import ndarray
 
+from .columns import AsGiven
+from .interval_prior import prior_factor
 from .models.fits import Fit, Rows
 from .scaling import Scaling
 
 
 def frozen(values: ndarray) -> ndarray:
     """A read-only copy."""
-    copy = np.array(values, float, order="C")
-    copy.flags.writeable = False
-    return copy
+    array = np.array(values, float, order="C")
+    array.flags.writeable = False
+    return array
 
 
 class Regression:
@@ -32,6 +37,21 @@ class Regression:
             offset = _read_only(offset)
         self.fits = scaling.model.fits(Rows(_read_only(X), _read_only(y), offset), scaling.matrix)
         self._fitted: dict[tuple[float, bool], Fit] = {}
+
+    def unbiased_at(self, alpha: float) -> Self:
+        """The same with another prior, if one that is scaled to the data would spoil coverage.
+
+        Args:
+            alpha: The tempering of the intervals.
+        """
+        if isinstance(self.scaling.columns, AsGiven):
+            return self
+        factor = prior_factor(self.fits, alpha)
+        if factor == 1:
+            return self
+        other = copy.copy(self)
+        other._hold(self.fits.rows._replace(X=factor * self.fits.X), self.scaling.widened(factor))
+        return other
 
     def fit(self, alpha: float, mean_field: bool = False) -> Fit:
         """The scaled problem's posterior, which selectors that agree on α share."""

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy import ndarray
@@ -15,6 +15,7 @@ from .laws import TestSet
 from .models.fits import Rows, TestLoss
 from .models.gaussian.known_variance import KnownVariance
 from .models.working import WorkingModel
+from .posterior import Posterior
 from .regression import Regression, frozen
 from .scaling import Scaling
 
@@ -57,9 +58,18 @@ class Sample(Regression):
         self.names = names
         self._beta = beta
         self._test: TestSet | Callable[[], TestSet] | None = test
+
+    def _hold(self, scaled: Rows, scaling: Scaling) -> None:
+        super()._hold(scaled, scaling)
         self._test_losses: dict[bool, TestLoss] = {}
         self._log_losses: dict[tuple[float, bool], float] = {}
         self._best: dict[bool, float] = {}
+
+    def __copy__(self) -> Self:
+        """What is drawn on demand is drawn once, for both."""
+        other = object.__new__(type(self))
+        vars(other).update(vars(self), _beta=lambda: self.beta, _test=lambda: self.test)
+        return other
 
     def under(self, model: WorkingModel) -> Sample:
         """The same data under another model, with a N(0, I) prior."""
@@ -94,6 +104,11 @@ class Sample(Regression):
         if callable(self._test):
             self._test = TestSet(*map(_unwritable, self._test()))
         return self._test
+
+    def behind(self, posterior: Posterior) -> Sample:
+        """This sample under the prior of `posterior`, which differs for a selector of intervals."""
+        is_adjusted = posterior.scaling.widening != 1
+        return posterior.data if is_adjusted and isinstance(posterior.data, Sample) else self
 
     def place(self, name: str) -> int:
         """Of a coefficient, from 0.

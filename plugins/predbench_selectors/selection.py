@@ -40,8 +40,7 @@ class Selection(Posterior):
     def __init__(self, problem: Problem, method: predbench.Method, seed: Seed) -> None:
         output = problem.output(method, seed)
         alpha = calling.valid_alpha(calling.chosen(output, problem.fits))
-        if method.traits.get("for_intervals"):
-            problem = problem.unbiased_at(alpha)
+        problem = calling.fitted_on(problem, method, alpha)
         super().__init__(problem, alpha, calling.is_mean_field(method))
         self.method = method.label
         self.max_alpha: float = getattr(output, "max_alpha", math.inf)

@@ -80,7 +80,9 @@ class SelectorTask(predbench.Task):
         return calling.chosen(output, data.fits)
 
     def accept(self, output: object, data: Sample, method: predbench.Method) -> Posterior:
-        return Posterior(data, calling.valid_alpha(output), calling.is_mean_field(method))
+        alpha = calling.valid_alpha(output)
+        data = calling.fitted_on(data, method, alpha)
+        return Posterior(data, alpha, calling.is_mean_field(method))
 
     def signature(self, fit: Posterior) -> float:
         return fit.alpha

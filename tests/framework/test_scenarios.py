@@ -177,3 +177,24 @@ def test_a_folder_and_labelled_methods(write):
     assert set(table.query("method == '1/n' and metric == 'alpha'").value) == {0.1, 0.05}
     assert (table.query("metric == 'seconds'").value > 0).all()
     assert set(predbench.run("studies", methods="1/n").table.method) == {"1/n"}
+
+
+def test_numbers_in_quotes_are_stored_as_numbers(write):
+    text = """
+        task = "selector"
+        replications = 2
+        metrics = ["alpha"]
+        methods = [{ name = "schedule", grid = { gamma = ["0.50"] } }]
+        model = "unknown-variance"
+        data = { process = "linear", beta = ["1.5"] }
+        [grid]
+        n = [20, "100"]
+        "noise.sd" = ["2"]
+        "model.a0" = ["2"]
+    """
+    (scenario,) = predbench.run(write("s.toml", text)).scenarios.values()
+    assert scenario.methods == ["schedule(gamma=0.5)"]
+    assert scenario.cases[1].axes == {"n": 100, "noise.sd": 2, "model.a0": 2}
+    assert scenario.cases[1].data["beta"] == [1.5]
+    with pytest.raises(predbench.InputError, match="listed twice"):
+        predbench.run(write("s.toml", text.replace('"0.50"', '"0.50", 0.5')))

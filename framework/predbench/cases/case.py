@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 from ..contracts.errors import InputError, Skip, located, one_line, suggestion
 from ..contracts.streams import digest
 from ..contracts.task import Process, Task
-from ..contracts.validation import keywords, plain, validated
+from ..contracts.validation import keywords, plain, unquoted, validated
 from ..registry.discovery import Registry
-from .grids import filled
+from .grids import filled, value_at
 
 MODEL = "model"  # the key of a scenario, and of its grid
 
@@ -30,6 +30,7 @@ class Case:
 
 class _Built(NamedTuple):
     source: Any
+    values: dict[str, Any]  # of every key
     chosen: dict[str, Any]  # the keys that differ from their defaults
     files: dict[str, str]
 
@@ -65,20 +66,23 @@ def build_case(
     model = filled(named, model_axes, {MODEL: task.default_model}).get(MODEL)
     model_place = f"grid.{MODEL}" if model_axes else MODEL
 
-    source, chosen, files = _build_source(process, typed, folder, place)
+    source, values, chosen, files = _build_source(process, typed, folder, place)
+    read = dict(values)
     identity: list[object] = [process.name, chosen]
     if model is None:
         model = task.default_model
     if model is not None:
         with located(model_place):
+            if model_axes:
+                read[MODEL] = registry.read_model(task.name, model)[1].values
             built, model = registry.build_model(task.name, model)
             source = task.under(source, built)
     if model != task.default_model:
         identity.append(model)
     parameters = {key: value for key, value in chosen.items() if key not in files}
     return Case(
-        axes=plain(axes),
-        data=plain(typed),
+        axes=plain({key: unquoted(each, value_at(read, key)) for key, each in axes.items()}),
+        data=plain(unquoted(typed, values)),
         model=model,
         process=process,
         source=source,
@@ -100,7 +104,7 @@ def _build_source(
             with located(place(key)):
                 files[key] = _file_digest(values[key])
     try:
-        return _Built(process.build(**values), chosen, files)
+        return _Built(process.build(**values), values, chosen, files)
     except Skip:
         raise
     except Exception as error:

@@ -47,6 +47,14 @@ def filled(
     return result
 
 
+def value_at(table: Mapping[str, Any], key: str) -> Any:
+    """The validated value that a grid's key leads to, or None."""
+    found: Any = table
+    for name in key.split("."):
+        found = found.get(name) if isinstance(found, Mapping) else getattr(found, name, None)
+    return found
+
+
 def _with(table: object, path: list[str], value: object, key: str, replacing: bool) -> object:
     if not path:
         if table is not None and not replacing:

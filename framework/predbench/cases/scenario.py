@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -14,7 +14,7 @@ from ..contracts.limits import DEFAULT_REPLICATIONS, MAX_CASES, MAX_REPLICATIONS
 from ..contracts.method import Method
 from ..contracts.statuses import COLUMNS, SECONDS
 from ..contracts.task import Metric, Task
-from ..contracts.validation import keywords, validated
+from ..contracts.validation import keywords, unquoted, validated
 from ..registry.discovery import Registry
 from .case import MODEL, Case, build_case
 from .grids import flat_grid, points
@@ -170,10 +170,12 @@ def _swept(entry: object, task: Task, registry: Registry) -> Iterable[Method]:
     method = registry.methods(task.name)[keys["name"]]
     for point in points(grid, MAX_SWEPT_METHODS, "methods"):
         label = keys["label"] or method.label
-        if point:
-            label += f"({', '.join(f'{key}={axis_text(each)}' for key, each in point.items())})"
         with located("grid" if point else "options"):
-            yield method.using(label, **options, **point)
+            entrant = method.using(label, **options, **point)
+        if point:
+            swept = unquoted(point, entrant.options)
+            label += f"({', '.join(f'{key}={axis_text(each)}' for key, each in swept.items())})"
+        yield replace(entrant, label=label)
 
 
 def _cases(

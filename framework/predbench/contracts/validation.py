@@ -69,6 +69,18 @@ def plain(value: Any) -> Any:
     return value if isinstance(value, str | int | float | None) else str(value)
 
 
+def unquoted(typed: Any, read: Any) -> Any:
+    """What a user typed, with a number wherever validation has `read` its text as one."""
+    if isinstance(typed, str):
+        return read if isinstance(read, int | float) else typed
+    if isinstance(typed, Mapping):
+        table = read if isinstance(read, Mapping) else getattr(read, "__dict__", {})
+        return {key: unquoted(each, table.get(key)) for key, each in typed.items()}
+    if isinstance(typed, list) and isinstance(read, list | tuple) and len(read) == len(typed):
+        return list(map(unquoted, typed, read, strict=True))
+    return typed
+
+
 def validated(
     function: Callable[..., Any],
     parameters: Iterable[inspect.Parameter],

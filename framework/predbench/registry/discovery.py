@@ -18,7 +18,7 @@ from .entry_points import installed_points
 from .plugin_files import is_plugin_file, load_file
 lazy from ..contracts.method import Method
 lazy from ..contracts.task import Metric, Model, Process, Task
-lazy from ..contracts.validation import keywords, validated
+lazy from ..contracts.validation import Validated, keywords, validated
 
 
 class _Plugin(NamedTuple):
@@ -140,6 +140,12 @@ class Registry:
 
         Returns what was built, and the name or table that stands for it, without defaults.
         """
+        found, (values, chosen) = self.read_model(task, model)
+        written = {"kind": found.name, **chosen} if chosen else found.name
+        return found.build(**values), written
+
+    def read_model(self, task: str, model: object) -> tuple[Model, Validated]:
+        """The model that such a choice names, and its keys."""
         given = dict(model) if isinstance(model, Mapping) else {"kind": model}
         kind = given.pop("kind", "")
         if isinstance(kind, Model):
@@ -148,9 +154,7 @@ class Registry:
             found = known[str(kind)]
         else:
             raise InputError(f"the task '{task}' has no models, so it cannot run under '{kind}'")
-        values, chosen = validated(found.build, keywords(found.build), given)
-        written = {"kind": found.name, **chosen} if chosen else found.name
-        return found.build(**values), written
+        return found, validated(found.build, keywords(found.build), given)
 
     def processes(self, task: str) -> Catalog[Process]:
         """The sources of data for `task`, by name."""

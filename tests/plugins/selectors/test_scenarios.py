@@ -194,3 +194,23 @@ def test_a_metric_that_a_model_lacks_is_refused_at_once(write):
     data = 'process = "linear", n = 9, beta = [1]'
     with pytest.raises(predbench.InputError, match=r"metrics: bvm_tv: .*'known-variance'"):
         predbench.run(scenario(write, ["bvm_tv"], data, 'model = "unknown-variance"'))
+
+
+def test_sandwich_is_scored_under_the_prior_that_select_gives_it(write):
+    rng = np.random.default_rng(0)
+    a = rng.normal(size=3000)
+    b = a + 0.1 * rng.normal(size=3000)
+    pd.DataFrame({"a": a, "b": b, "y": 10 * (a - b) + rng.normal(size=3000)}).to_csv("close.csv")
+    text = """
+        task = "selector"
+        replications = 100
+        metrics = ["interval_coverage[a]", "log_loss", "regret"]
+        data = { process = "subsample", file = "close.csv", formula = "y ~ a + b", n = 100 }
+    """
+    results = predbench.run(write("s.toml", text), methods=["sandwich", "bayes", "mle"])
+    (case,) = results.scenarios["s"].cases
+    assert case.of("bayes", "interval_coverage[a]").mean() < 0.1
+    assert case.of("sandwich", "interval_coverage[a]").mean() > 0.88
+    behind_mle = {x: case.of("sandwich", x) - case.of("mle", x) for x in ("log_loss", "regret")}
+    assert abs(behind_mle["log_loss"].mean()) < 0.01
+    np.testing.assert_allclose(behind_mle["regret"], behind_mle["log_loss"], atol=1e-6)

@@ -239,3 +239,15 @@ def test_an_estimators_coefficients_give_its_predictions_despite_a_constant_colu
     np.testing.assert_allclose(
         fitted.predict(X[:, :2]), X[:, :2] @ fitted.coef_ + fitted.intercept_
     )
+
+
+def test_an_estimators_selection_knows_its_columns_by_name():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"a": rng.normal(size=30), "b": rng.normal(50, 9, size=30)})
+    fitted = TemperedRegressor().fit(frame, 3 * frame.a + rng.normal(size=30))
+    assert fitted.selection_.names == ["Intercept", "a", "b"]
+    np.testing.assert_allclose(fitted.selection_.predict(frame[["b", "a"]]), fitted.predict(frame))
+    with pytest.raises(InputError, match="no column 'b'"):
+        fitted.selection_.predict(frame[["a"]])
+    with pytest.raises(InputError, match="options: 'seed'"):
+        TemperedRegressor(options={"seed": 1}).fit(frame, frame.a)
