@@ -198,6 +198,7 @@ def test_a_file_that_a_process_reads(run, write, when):
         assert list(predbench.load("out").table.value) == pytest.approx([level**2] * replications)
 
 
+@pytest.mark.slow
 def test_a_methods_own_scratch_files_recompute_nothing(run, study):
     file = plugin("""
         import subprocess, tempfile
@@ -223,6 +224,7 @@ def test_a_variables_value_is_not_stored(run, study, monkeypatch):
     assert "very-secret" not in manifest
 
 
+@pytest.mark.slow
 def test_a_file_that_changes_during_a_run_is_not_mixed(run, study, write):
     write("w", "2")
     write("edit.sh", "echo 3 > w")
@@ -239,6 +241,7 @@ def test_a_file_that_changes_during_a_run_is_not_mixed(run, study, write):
 
 
 @pytest.mark.parametrize(("name", "text"), [("w.sh", "echo {}"), ("w.txt", "{}")])
+@pytest.mark.slow
 def test_nor_is_a_file_that_a_called_program_reads(run, study, write, name, text):
     write("w.sh", "cat w.txt")
     write(name, text.format(2))
@@ -255,6 +258,7 @@ def test_nor_is_a_file_that_a_called_program_reads(run, study, write, name, text
     assert alphas(predbench.load("out"), "mine") == {33}
 
 
+@pytest.mark.slow
 def test_a_method_that_is_not_reproducible_is_named_and_kept(run, study):
     wild = selector("wild")(lambda X, y: np.random.default_rng().random())
     run(study(), methods=wild)

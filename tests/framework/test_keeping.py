@@ -25,6 +25,7 @@ def co_authored(run, study):
     return values(run.results, ["theirs"])
 
 
+@pytest.mark.slow
 def test_a_short_run_cuts_no_stored_result(run, study):
     run(study(replications=50), methods=["mle", "bayes"])
     run("study.toml", methods=["schedule", "bayes"], replications=5)
@@ -70,6 +71,7 @@ def test_a_short_run_under_a_new_numpy_keeps_the_long_ones_values(run, study, mo
     assert values(predbench.load("out")) == long | values(run.results)
 
 
+@pytest.mark.slow
 def test_a_release_that_changes_a_method_is_never_pooled_with_the_last(run, study, monkeypatch):
     files = [study(), study(name="other.toml", n=[40])]
     mine = selector("mine")(lambda X, y: np.float64(1 + os.path.exists("upgraded")))
@@ -177,6 +179,7 @@ def test_a_method_leaves_with_its_entry_in_the_scenario(run, study):
     assert set(predbench.load("out").table.method) == {"mle", "schedule"}
 
 
+@pytest.mark.slow
 def test_a_project_can_be_moved(run, study, write, monkeypatch):
     write("here/w", "2")
     plugin("@selector('mine')\ndef mine(X, y): return int(open('w').read())", "here/plugin.py")

@@ -101,6 +101,7 @@ def test_the_wide_table_agrees_with_the_leaderboards(swept, cli):
     assert len(list(csv.DictReader(io.StringIO(cli(*words, "csv").stdout)))) == 4 * 5
 
 
+@pytest.mark.slow
 def test_no_format_drops_a_metric(swept, cli):
     words = ["leaderboard", swept.folder, "--scenario", "sweep", "--format"]
     first = next(csv.DictReader(io.StringIO(cli(*words, "csv").stdout)))
@@ -114,6 +115,7 @@ def test_no_format_drops_a_metric(swept, cli):
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs LaTeX")
+@pytest.mark.slow
 def test_the_latex_compiles_and_fits_the_page(swept, cli):
     Path("tables.tex").write_text(
         cli("leaderboard", swept.folder, "--wide", "--format", "latex").stdout

@@ -35,6 +35,7 @@ def picture(change, folder):
 
 
 @pytest.mark.parametrize("name", CHANGES)
+@pytest.mark.slow
 def test_the_picture_is_the_same(name, tmp_path, monkeypatch):
     quick = picture(CHANGES[name], tmp_path)
     monkeypatch.setattr(saving, "quicken", lambda axes: None)

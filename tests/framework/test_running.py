@@ -29,6 +29,7 @@ def test_jobs_and_other_methods_change_no_bit(cli, study):
     assert values(fewer).items() < values(predbench.load("1")).items()
 
 
+@pytest.mark.slow
 def test_a_plugins_method_that_a_scenario_leaves_out_is_named(study, write, run):
     file = write(
         "mine.py",

@@ -252,6 +252,7 @@ def test_a_users_pairs(write, pairs):
     np.testing.assert_allclose(apart.of("laplace", "log_loss"), expected)
 
 
+@pytest.mark.slow
 def test_a_table_that_is_scored_in_part_says_so(write, pairs):
     file = write("own.toml", OWN)
 

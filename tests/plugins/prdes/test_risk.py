@@ -77,6 +77,7 @@ def test_grid_priors_against_the_plain_sum(name, eta, r, theta):
 
 @pytest.mark.parametrize("name", ["plugin", "plugin-narrow"])
 @given(etas, ratios, thetas)
+@pytest.mark.slow
 def test_thresholding_against_its_closed_form(name, eta, r, theta):
     expected = slow_risk.threshold_risk(theta, eta, r, r + (name == "plugin"))
     assert risk(name, theta, eta=eta, r=r) == pytest.approx(expected, rel=1e-7, abs=0)

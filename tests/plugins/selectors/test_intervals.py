@@ -121,6 +121,7 @@ def test_sandwich_is_its_formula():
 
 
 @pytest.mark.parametrize("rates", [(3.6, 3.75), (0.65, 0.75)])
+@pytest.mark.slow
 def test_a_median_of_counts_is_covered_near_a_jump(rates):
     """The two groups' medians differ by 1, though a sample often has them equal."""
     assert np.diff(stats.poisson.median(rates)) == 1

@@ -196,6 +196,7 @@ def test_a_metric_that_a_model_lacks_is_refused_at_once(write):
         predbench.run(scenario(write, ["bvm_tv"], data, 'model = "unknown-variance"'))
 
 
+@pytest.mark.slow
 def test_sandwich_is_scored_under_the_prior_that_select_gives_it(write):
     rng = np.random.default_rng(0)
     a = rng.normal(size=3000)
