@@ -67,6 +67,10 @@ class Problem(Regression):
         rng = np.random.default_rng(seed) if method.random else None
         return method.apply_one(calling.arguments(method, self.fits), rng)
 
+    def keep_fit_from_search(self, alpha: float) -> None:
+        if fit := self.fits.fit_after_search(alpha):
+            self._fitted[alpha, False] = fit
+
     def notes(self) -> list[str]:
         """Sentences on what the data cannot tell."""
         notes = []

@@ -41,6 +41,7 @@ class Selection(Posterior):
         output = problem.output(method, seed)
         alpha = calling.valid_alpha(calling.chosen(output, problem.fits))
         problem = calling.fitted_on(problem, method, alpha)
+        problem.keep_fit_from_search(alpha)
         super().__init__(problem, alpha, calling.is_mean_field(method))
         self.method = method.label
         self.max_alpha: float = getattr(output, "max_alpha", math.inf)

@@ -269,6 +269,13 @@ class Fits(ABC):
         """
         return squared_radius(level, self.spectrum.rank)
 
+    def fit_after_search(self, alpha: float) -> Fit | None:
+        """`fit(alpha)`, if the loss that was last searched gives a head start. Only once.
+
+        Scenarios do without it, so that no method's last digits depend on another's search.
+        """
+        return None
+
     def debiased(self) -> Estimate | None:
         """An estimate to take the minimiser's place, if that is missing or its bias matters."""
         return None

@@ -618,3 +618,12 @@ def test_no_alpha_beyond_a_cap_beats_the_best_in_hindsight(process, name):
     least = sample.log_loss(sample.best_alpha())
     assert least < sample.log_loss(cap) - 1e-3
     assert least < min(sample.log_loss(cap * 10.0**k) for k in range(-3, 5)) + 1e-3
+
+
+@pytest.mark.parametrize("name", FORMULAS)
+def test_a_fit_that_starts_from_the_search_is_the_plain_one(name):
+    options = {"formula": FORMULAS[name], "model": name}
+    searched = select(FRAME, method="bcv", grid=[0.03, 0.3], **options)
+    plain = select(FRAME, method="schedule", gamma=0, c=searched.alpha, **options)
+    np.testing.assert_allclose((searched.mean - plain.mean) / plain.sd, 0, atol=1e-4)
+    np.testing.assert_allclose(searched.sd, plain.sd, rtol=1e-4)

@@ -53,6 +53,7 @@ class ConvexFits(Fits):
         self.predict = predict
         self.is_likelihood = is_likelihood
         self.has_skewed_scores = loss.response in ("count", "positive")
+        self._last_path: Path | None = None
 
     def with_rows(self, rows: Rows) -> Self:
         return type(self)(self.loss, self.predict, self.is_likelihood, rows, self._reported)
@@ -88,6 +89,17 @@ class ConvexFits(Fits):
         found = self.family.propagate(alpha * weights[None], self.family.start, FIT_TOLERANCE)
         return self._as_fit(alpha, found, 0)
 
+    def fit_after_search(self, alpha: float) -> Fit | None:
+        path = self._last_path
+        self._last_path = None
+        if path is None or not 0 < alpha < HUGE:
+            return None
+        return self._as_fit(alpha, path.at(np.array([alpha]), FIT_TOLERANCE), 0)
+
+    def _new_path(self) -> Path:
+        self._last_path = Path(self.family)
+        return self._last_path
+
     def _as_fit(self, alpha: float, posteriors: Posteriors, place: int) -> ConvexFit:
         mean = posteriors.means[place]
         return ConvexFit(alpha, self.spectrum.V, mean, posteriors.precisions[place], self.predict)
@@ -104,7 +116,7 @@ class ConvexFits(Fits):
 
     def leave_one_out(self, score: Score) -> Loss:
         """By each row's cavity, and by real refits for the few rows where that is least sure."""
-        path = Path(self.family)
+        path = self._new_path()
 
         def mean_scores(alphas: ndarray) -> ndarray:
             whole = path.at(alphas, self._tolerance)
@@ -150,7 +162,7 @@ class ConvexFits(Fits):
         return float(score(self.predict(means, spreads), self.family.problem.y).mean())
 
     def held_out(self, score: Score, folds: Sequence[Fold]) -> Loss:
-        path = Path(self.family)
+        path = self._new_path()
         scored = [np.arange(self.n)[fold] for fold in folds]
         edges = np.cumsum([0, *map(len, scored)])
 
@@ -173,7 +185,7 @@ class ConvexFits(Fits):
 
     def sequential(self, score: Score) -> Loss:
         """The first rows have no minimiser, so α has a cap."""
-        path = Path(self.family)
+        path = self._new_path()
 
         def mean_scores(alphas: ndarray) -> ndarray:
             if alphas.max() >= HUGE:
@@ -194,7 +206,7 @@ class ConvexFits(Fits):
 
     def bootstrap(self, resamples: int, rng: np.random.Generator) -> Bootstrap:
         family = self.family
-        path = Path(family)
+        path = self._new_path()
         counts = np.concatenate(list(resample_counts(self.n, resamples, rng)))
 
         def distances(alphas: ndarray) -> ndarray:

@@ -25,6 +25,8 @@ class ConvexPrediction(Prediction):
         return np.sqrt(self.spread)
 
     def log_score(self, y: ndarray) -> ndarray:
+        if not self.spread.any():  # as at α = ∞
+            return self.point_loss(y)
         tilted = self.loss.tilted(Cavities.unguessed(self.mean, self.spread, y, 1.0))
         return self.loss.constant(y) - tilted.log_mass
 
