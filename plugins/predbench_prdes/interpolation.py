@@ -1,7 +1,8 @@
 """A smooth function at very many points, from its values on a grid.
 
 The grid's fourth differences measure the error of cubic interpolation. A point at which that is too
-large, or which lies off the grid, gets the function itself, so the result is right either way.
+large, or which lies off the grid, gets a finer grid and at last the function itself. So the result
+is right either way.
 """
 
 import math
@@ -18,6 +19,8 @@ INSET = 1e-9  # keeps a position short of the last node but one, where no cubic 
 POINTS_PER_NODE = 2  # with fewer, a grid saves too little
 SAMPLE = 2000  # about so many points show how thin the tails are
 CALL_COST = 500  # of calling the function once more, in points
+REFINEMENT = 4  # of the steps, where a quantile moves quickly from one mode to another
+MOST_GRIDS = 3  # since no grid resolves a jump
 
 
 def interpolated(
@@ -25,6 +28,7 @@ def interpolated(
     points: Sequence[ndarray],
     steps: Sequence[float],
     tolerance: float,
+    grids: int = MOST_GRIDS,
 ) -> ndarray:
     """`function(*points)`, to an absolute tolerance.
 
@@ -33,9 +37,10 @@ def interpolated(
         points: A vector for each dimension.
         steps: The grid's step in each dimension.
         tolerance: For the error in each dimension.
+        grids: How many ever finer ones may be tried.
     """
     count = len(points[0])
-    if count < POINTS_PER_NODE * (2 * MARGIN + 1) ** len(points):
+    if not grids or count < POINTS_PER_NODE * (2 * MARGIN + 1) ** len(points):
         return function(*points)
     ranges = _ranges(points, steps)
     if count < POINTS_PER_NODE * math.prod(map(len, ranges)):
@@ -54,7 +59,9 @@ def interpolated(
             found[row, part] = table(positions)
     missing = np.flatnonzero(np.isnan(found).any(axis=0))
     if len(missing):
-        found[:, missing] = function(*(each[missing] for each in points))
+        rest = [each[missing] for each in points]
+        finer = [step / REFINEMENT for step in steps]
+        found[:, missing] = interpolated(function, rest, finer, tolerance, grids - 1)
     return found
 
 

@@ -7,6 +7,7 @@ from scipy import stats
 import predbench
 import slow_risk
 from predbench_prdes import Atoms, Laplace, Normals, Prior, Slab, adaptive, prde, predictive, risk
+from predbench_prdes.interpolation import interpolated
 
 X = np.array([0.0, -3.0, 6.5, 9.0, -400.0])
 
@@ -260,3 +261,16 @@ def test_a_density_with_two_modes_far_apart():
 def test_rounding_takes_no_ratio_beyond_the_limits():
     ratios = np.geomspace(1e-3, 1e3, 1001)
     assert not predictive(np.zeros(1001), "plugin", eta=0.1, future_variance=ratios).mean.any()
+
+
+def test_a_steep_stretch_gets_a_finer_grid_and_a_jump_the_function_itself():
+    asked = []
+
+    def steep(x):
+        asked.append(len(x))
+        return (np.tanh(10 * x) + (x > 1))[None]
+
+    x = np.random.default_rng(0).normal(size=100_000)
+    found = interpolated(steep, [x], [1 / 32], 1e-6)
+    assert sum(asked) < len(x) / 20
+    np.testing.assert_allclose(found, steep(x), rtol=0, atol=1e-6)
