@@ -1,5 +1,6 @@
 """`check` and `replay` for a third party's task, whose inputs and outputs are not arrays."""
 
+from collections import deque
 from dataclasses import dataclass
 
 import numpy as np
@@ -98,7 +99,8 @@ def closure(value):
 
 
 @pytest.mark.parametrize(
-    "holding", [float, np.array, Held, closure, lambda x: {"a": [pd.Series([x])]}]
+    "holding",
+    [float, np.array, Held, closure, lambda x: deque([x]), lambda x: {"a": [pd.Series([x])]}],
 )
 def test_values_are_compared_by_their_content(holding):
     assert same_content(holding(np.float64(1)), holding(np.float64(1)))

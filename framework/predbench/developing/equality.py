@@ -1,6 +1,6 @@
 """Whether two values hold the same, even if their class defines no equality, or one by entries."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from types import FunctionType
 from typing import Any
 
@@ -45,6 +45,7 @@ def _parts(value: Any) -> list[Any]:
         if isinstance(value, FunctionType):
             held = [cell.cell_contents for cell in value.__closure__ or ()]
             return [value.__qualname__, value.__defaults__, *held]
-        return list(value.__reduce_ex__(PICKLE_PROTOCOL)[1:3])  # its arguments and its state
+        _, *parts = value.__reduce_ex__(PICKLE_PROTOCOL)  # its arguments, its state and its items
+        return [list(each) if isinstance(each, Iterator) else each for each in parts]
     except Exception:  # it holds a lock or an open file, or is a class
         return []
