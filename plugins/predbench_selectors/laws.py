@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 from itertools import pairwise
 from typing import NamedTuple, Protocol
 
@@ -190,7 +190,7 @@ class Component:
         drawn = z[np.searchsorted(np.cumsum(weights)[:-1], uniforms)]
         return self._given(drawn, self.share)
 
-    @property
+    @cached_property
     def _adds_little(self) -> bool:
         return self.added_sd < np.median(self.sd)
 

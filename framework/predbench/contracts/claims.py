@@ -46,7 +46,7 @@ class Claim:
             agrees = self.low <= self.ours <= self.high
             numbers = {"ours": float(self.ours), "low": float(self.low), "high": float(self.high)}
         verdict = "agrees" if agrees else "differs"
-        if self.ours != self.ours:  # NaN, as from too few replications
+        if not isinstance(self.ours, str) and math.isnan(self.ours):  # as from too few replications
             verdict = "undetermined"
         return vars(self) | numbers | {"verdict": verdict}
 

@@ -3,24 +3,72 @@
 import html
 import re
 
-GREEK = (
-    "αalpha βbeta γgamma δdelta εvarepsilon ϵepsilon ζzeta ηeta θtheta ιiota κkappa λlambda μmu µmu"
-    " νnu ξxi πpi ρrho σsigma τtau υupsilon φvarphi ϕphi χchi ψpsi ωomega ΓGamma ΔDelta ΘTheta"
-    " ΛLambda ΞXi ΠPi ΣSigma ΦPhi ΨPsi ΩOmega"
-)
-SYMBOLS = (
-    "±pm ∓mp ×times ✕times ∞infty ≤leq ≥geq ≠neq ≈approx ∼sim ∝propto √surd ℓell ∈in ∑Sigma"
-    " ∂partial →rightarrow ←leftarrow ↑uparrow ↓downarrow ★star ☆circ"
-)
-# What pdfLaTeX cannot set as it is, as mathematics. Each word above is a character and its command.
+SUBSCRIPTS = dict(zip("₀₁₂₃₄₅₆₇₈₉₊₋ₑᵢⱼₖₙₚ", "0123456789+-eijknp", strict=True))
+SUPERSCRIPTS = dict(zip("⁰⁴⁵⁶⁷⁸⁹⁺⁻ⁿ", "0456789+-n", strict=True))
+# What pdfLaTeX cannot set as it is, as mathematics.
 MATHS = {
-    **{word[0]: f"\\{word[1:]}" for word in f"{GREEK} {SYMBOLS}".split()},
-    **{
-        low: f"_{plain}"
-        for low, plain in zip("₀₁₂₃₄₅₆₇₈₉₊₋ₑᵢⱼₖₙₚ", "0123456789+-eijknp", strict=True)
-    },
-    **{high: f"^{plain}" for high, plain in zip("⁰⁴⁵⁶⁷⁸⁹⁺⁻ⁿ", "0456789+-n", strict=True)},
+    "α": r"\alpha",
+    "β": r"\beta",
+    "γ": r"\gamma",
+    "δ": r"\delta",
+    "ε": r"\varepsilon",
+    "ϵ": r"\epsilon",
+    "ζ": r"\zeta",
+    "η": r"\eta",
+    "θ": r"\theta",
+    "ι": r"\iota",
+    "κ": r"\kappa",
+    "λ": r"\lambda",
+    "μ": r"\mu",
+    "µ": r"\mu",
+    "ν": r"\nu",
+    "ξ": r"\xi",
+    "π": r"\pi",
+    "ρ": r"\rho",
+    "σ": r"\sigma",
+    "τ": r"\tau",
+    "υ": r"\upsilon",
+    "φ": r"\varphi",
+    "ϕ": r"\phi",
+    "χ": r"\chi",
+    "ψ": r"\psi",
+    "ω": r"\omega",
+    "Γ": r"\Gamma",
+    "Δ": r"\Delta",
+    "Θ": r"\Theta",
+    "Λ": r"\Lambda",
+    "Ξ": r"\Xi",
+    "Π": r"\Pi",
+    "Σ": r"\Sigma",
+    "Φ": r"\Phi",
+    "Ψ": r"\Psi",
+    "Ω": r"\Omega",
+    "±": r"\pm",
+    "∓": r"\mp",
+    "×": r"\times",
+    "✕": r"\times",
+    "∞": r"\infty",
+    "≤": r"\leq",
+    "≥": r"\geq",
+    "≠": r"\neq",
+    "≈": r"\approx",
+    "∼": r"\sim",
+    "∝": r"\propto",
+    "√": r"\surd",
+    "ℓ": r"\ell",
+    "∈": r"\in",
+    "∑": r"\Sigma",
+    "∂": r"\partial",
+    "→": r"\rightarrow",
+    "←": r"\leftarrow",
+    "↑": r"\uparrow",
+    "↓": r"\downarrow",
+    "★": r"\star",
+    "☆": r"\circ",
     "−": "-",
+    "′": "'",
+    **{char: f"_{plain}" for char, plain in SUBSCRIPTS.items()},
+    **{char: f"^{plain}" for char, plain in SUPERSCRIPTS.items()},
 }
 LATEX = {
     **{char: f"\\{char}" for char in "&%$#_{}"},
@@ -33,7 +81,6 @@ LATEX = {
     "[": "{[}",
     "*": "{*}",
     "–": "--",
-    "′": "$'$",
     **{char: f"${command}$" for char, command in MATHS.items()},
 }
 

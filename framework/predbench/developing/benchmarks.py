@@ -8,12 +8,11 @@ from typing import Any, NamedTuple
 
 from ..contracts.errors import Skip
 from ..contracts.method import Method
-from ..contracts.statuses import SECONDS
 from ..contracts.task import Model, Task
 from ..registry.catalog import Origin
 from ..registry.discovery import Registry
 from ..running.evaluation import Evaluator
-from .working_models import benchmark_case, ready_models
+from .working_models import benchmark_case, benchmark_metrics, ready_models
 
 
 class _Subject(NamedTuple):
@@ -74,8 +73,7 @@ def _evaluator(subject: _Subject, size: str, registry: Registry) -> tuple[Evalua
         declared = sizes[size]
         case = benchmark_case(task, declared["data"], registry, model)
         if methods := [each for each in subject.methods if task.applies(each, case.source)]:
-            names = [name for name in declared["metrics"] if name != SECONDS]
-            metrics = [registry.metric(task.name, name) for name in names]
+            metrics = benchmark_metrics(task, declared, registry)
             evaluator = Evaluator(task, case.source, metrics, methods, case.seed)
             return evaluator, declared.get("replications", 1)
     raise NotImplementedError("it does not apply")  # asv's word for a skip

@@ -16,13 +16,12 @@ from ..cases.case import Case
 from ..contracts.errors import InputError, Skip, located, one_line
 from ..contracts.method import Method
 from ..contracts.properties import Property
-from ..contracts.statuses import SECONDS
 from ..contracts.task import Metric, Model, Task
 from ..registry.discovery import Registry
 from .copying import copier
 from .equality import same_content
 from .trials import Example, Trial, properties_of
-from .working_models import benchmark_case, ready_models
+from .working_models import benchmark_case, benchmark_metrics, ready_models
 
 FURTHER_MODELS = 0.2  # the share of the examples that a method gets under each model but its first
 SEEDED = settings(
@@ -168,8 +167,7 @@ def _material(task: Task, model: Model | None, registry: Registry) -> _Material:
     for benchmark in task.benchmarks.values():
         case = benchmark_case(task, benchmark["data"], registry, model)
         _require_repeatable(task, case)
-        names = [name for name in benchmark.get("metrics", ()) if name != SECONDS]
-        return _Material(st.just(case.source), [registry.metric(task.name, x) for x in names])
+        return _Material(st.just(case.source), benchmark_metrics(task, benchmark, registry))
     raise InputError(f"the task '{task.name}' declares neither examples nor benchmarks")
 
 

@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from ..cases.case import Case, build_case
-from ..contracts.task import Model, Task
+from ..contracts.statuses import SECONDS
+from ..contracts.task import Metric, Model, Task
 from ..contracts.validation import keywords
 from ..registry.discovery import Registry
 
@@ -23,3 +25,8 @@ def benchmark_case(
     task: Task, data: Mapping[str, object], registry: Registry, model: Model | None = None
 ) -> Case:
     return build_case(data, {}, task, 0, Path(), registry, model)
+
+
+def benchmark_metrics(task: Task, benchmark: Mapping[str, Any], registry: Registry) -> list[Metric]:
+    names = [name for name in benchmark.get("metrics", ()) if name != SECONDS]
+    return [registry.metric(task.name, name) for name in names]

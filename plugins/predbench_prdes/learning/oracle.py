@@ -26,8 +26,10 @@ def oracle_scores(data: Vector, metrics: Sequence[Metric]) -> list[float | Bound
     if data.theta is None:
         return [math.nan] * len(metrics)
     means, counts = np.unique(data.theta, return_counts=True)
-    slab: Slab = Normals(counts / counts.sum(), means)
-    if len(means) > SHORT:
+    slab: Slab
+    if len(means) <= SHORT:
+        slab = Normals(counts / counts.sum(), means)
+    else:
         _, s, r = data.observed
         finest = np.min(s * r / (1 + r))  # the smallest variance through which the prior is seen
         slab = _ManyAtoms(*_in_narrow_bins(data.theta, WIDTH * math.sqrt(finest)))
