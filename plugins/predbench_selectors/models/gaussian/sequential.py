@@ -19,7 +19,9 @@ from ...spectrum import EPS, Spectrum
 from ..fits import Rows
 from .student import NoisePrior
 
-LANES = 64  # the most α that advance together
+LANES = 32  # the most α that advance together
+BLOCK = 8  # rows that are taken in together, while an entry of R or D stays in a register
+CELLS = BLOCK * LANES  # a number for each lane of each row of a block, row after row
 NEW_DIRECTION = 1e4 * EPS  # the share of a row that must lie outside the rows before it
 SETTLED = 1e4  # α times a new direction's square, above which the loss no longer changes
 # log x − ψ(x) = 1/2x + Σ coefficient/x²ᵏ, from the last k to the first; to 1e-13 for x above 7.
@@ -38,8 +40,8 @@ class Echelon(NamedTuple):
     openers: ndarray  # the row that opens each column
 
 
-class Lanes(NamedTuple):
-    """One rotation, for each α."""
+class Rotations(NamedTuple):
+    """In one direction, for each cell."""
 
     weight: ndarray  # of what is left of the row; after all rotations, α/(1 + αx'Sx)
     keep: ndarray  # the rotation keeps this much of R...
@@ -137,41 +139,38 @@ def _advance(
     echelon: Echelon, expected: bool, prior: NoisePrior | None, alphas: ndarray
 ) -> ndarray:
     """The total over all rows but the first, without the prior's part of x'Sx."""
-    X, y, openers = echelon
-    rank = len(openers)
+    n = len(echelon.y)
+    rank = len(echelon.openers)
     width = len(alphas)
-    row = aligned(rank + 1, width)  # the response and then the covariates, as they are reduced
+    block = aligned(rank + 1, CELLS)  # the response and then the covariates, as they are reduced
     R = _filled(rank * (rank + 1) // 2, width, 0.0)  # packed; each row starts with its response
-    inverse_D = _filled(rank, width, 1.0)
-    work = _filled(5, width, 0.0)
-    lanes = Lanes(weight=work[0], keep=work[1], take=work[2])
-    total = work[3]
-    squares = work[4]  # 2(b − b₀)
-    residual = row[0]
+    D = _filled(rank, width, 1.0)
+    work = aligned(3, CELLS)
+    rotations = Rotations(weight=work[0], keep=work[1], take=work[2])
+    total = np.zeros(width)
+    squares = np.zeros(width)  # 2(b − b₀)
     seen = 0
-    for i in range(len(y)):
-        known = seen
-        if seen < rank and openers[seen] == i:
+    for start in range(0, n, BLOCK):
+        while seen < rank and echelon.openers[seen] < start + BLOCK:
             seen += 1
-        for k in range(seen + 1):
-            entry = X[i, k - 1] if k else y[i]
-            for lane in range(width):
-                row[k, lane] = entry
-        for lane in range(width):
-            lanes.weight[lane] = alphas[lane]
+        _load(echelon, start, block[: seen + 1])
+        _start_weights(alphas, rotations.weight)
         for j in range(seen - 1, -1, -1):  # the newest direction first
-            counted = 1.0 if expected and j < known else 0.0
-            _find_rotation(row[j + 1], inverse_D[j], lanes, total, counted)
+            counted_from = echelon.openers[j] + 1 - start if expected else BLOCK
+            _find_rotations(block[j + 1], D[j], rotations, total, counted_from)
             first = j * (j + 1) // 2
-            _rotate(row, R[first : first + j + 1], row[j + 1], lanes)
+            for k in range(j + 1):
+                _rotate(block[k], R[first + k], block[j + 1], rotations)
         if prior is None:
-            for lane in range(width if i else 0):
-                total[lane] += residual[lane] * residual[lane]
-        else:
-            if i:
-                _add_noise_terms(residual, squares, alphas, i, expected, prior, total)
+            _add_squares(block[0], start, total)
+            continue
+        for row in range(min(BLOCK, n - start)):
+            residual = block[0, row * LANES :]
+            weight = rotations.weight[row * LANES :]
+            if start + row:
+                _add_noise_terms(residual, squares, alphas, start + row, expected, prior, total)
             for lane in range(width):
-                squares[lane] += lanes.weight[lane] * residual[lane] * residual[lane]
+                squares[lane] += weight[lane] * residual[lane] * residual[lane]
     return total
 
 
@@ -184,36 +183,84 @@ def _filled(rows: int, width: int, value: float) -> ndarray:
     return array
 
 
+@compiled
+def _load(echelon: Echelon, start: int, block: ndarray) -> None:
+    """Copy the rows from `start` to every lane. Past the end come zeros, which change nothing."""
+    X, y, _ = echelon
+    for row in range(BLOCK):
+        i = start + row
+        for k in range(len(block)):
+            if i >= len(y):
+                entry = 0.0
+            elif k == 0:
+                entry = y[i]
+            else:
+                entry = X[i, k - 1]
+            for lane in range(LANES):
+                block[k, row * LANES + lane] = entry
+
+
 # These loops are functions of their own because only then does the compiler vectorise them.
 
 
 @compiled
-def _find_rotation(
-    pivot: ndarray, inverse_D: ndarray, lanes: Lanes, total: ndarray, counted: float
-) -> None:
-    """Take a row's entry in one direction into D, and count that direction's part of x'Sx."""
-    weight, keep, take = lanes
-    for lane in range(len(pivot)):
-        gain = pivot[lane] * inverse_D[lane]
-        spread = pivot[lane] * gain
-        kept = 1 / (1 + weight[lane] * spread)
-        total[lane] += counted * spread
-        weight[lane] *= kept
-        inverse_D[lane] *= kept
-        keep[lane] = kept
-        take[lane] = weight[lane] * gain
+def _start_weights(alphas: ndarray, weight: ndarray) -> None:
+    for lane in range(len(alphas)):
+        alpha = alphas[lane]
+        for row in range(BLOCK):
+            weight[row * LANES + lane] = alpha
 
 
 @compiled
-def _rotate(row: ndarray, R: ndarray, pivot: ndarray, lanes: Lanes) -> None:
-    """Apply that rotation to the rest of the row, and to that direction's row of R."""
-    _, keep, take = lanes
-    for k in range(len(R)):
-        for lane in range(len(pivot)):
-            before = row[k, lane]
-            factor = R[k, lane]
-            row[k, lane] = before - pivot[lane] * factor
-            R[k, lane] = keep[lane] * factor + take[lane] * before
+def _find_rotations(
+    pivots: ndarray, D: ndarray, rotations: Rotations, total: ndarray, counted_from: int
+) -> None:
+    """Take the rows' entries in one direction into D, and count that direction's part of x'Sx."""
+    weight, keep, take = rotations
+    for lane in range(len(D)):
+        precision = D[lane]
+        variance = 1 / precision
+        spread = 0.0
+        for row in range(BLOCK):
+            cell = row * LANES + lane
+            pivot = pivots[cell]
+            left = weight[cell]
+            if row >= counted_from:
+                spread += pivot * pivot * variance
+            before = precision
+            precision += left * pivot * pivot
+            variance = 1 / precision
+            kept = before * variance
+            keep[cell] = kept
+            take[cell] = left * pivot * variance
+            weight[cell] = left * kept
+        D[lane] = precision
+        total[lane] += spread
+
+
+@compiled
+def _rotate(entries: ndarray, R: ndarray, pivots: ndarray, rotations: Rotations) -> None:
+    """Apply those rotations to the rows' entries in another column, and to that entry of R."""
+    _, keep, take = rotations
+    for lane in range(len(R)):
+        factor = R[lane]
+        for row in range(BLOCK):
+            cell = row * LANES + lane
+            before = entries[cell]
+            entries[cell] = before - pivots[cell] * factor
+            factor = keep[cell] * factor + take[cell] * before
+        R[lane] = factor
+
+
+@compiled
+def _add_squares(residuals: ndarray, start: int, total: ndarray) -> None:
+    for lane in range(len(total)):
+        squares = 0.0
+        for row in range(BLOCK):
+            residual = residuals[row * LANES + lane]
+            if start + row:
+                squares += residual * residual
+        total[lane] += squares
 
 
 @compiled
