@@ -11,7 +11,7 @@ from .alignment import aligned
 from .compiling import compiled
 
 TILE = 3
-BLOCK = 256
+BLOCK = 384
 MOST_COLUMNS = 128  # beyond which a block outgrows the cache, and BLAS takes over
 
 Columns = tuple[ndarray, ndarray, ndarray]

@@ -7,7 +7,7 @@ from numpy import ndarray
 
 from ..compiling import compiled
 
-STACK = 1 << 20  # counts that are held at once, so that they stay in the processor's cache
+STACK = 1 << 19  # counts that are held at once, so that they stay in the processor's cache
 LEAST_STACK = 12  # resamples; with fewer, a product with the counts waits for memory
 
 
@@ -26,7 +26,7 @@ def resample_counts(n: int, resamples: int, rng: np.random.Generator) -> Iterato
     """How often each of n rows is drawn: a row for each resample, and a stack of them at a time."""
     step = max(LEAST_STACK, STACK // n)
     for start in range(0, resamples, step):
-        counts = np.zeros((min(step, resamples - start), n), np.uint8)  # none comes near 256
+        counts = np.empty((min(step, resamples - start), n), np.uint8)  # none comes near 256
         if isinstance(rng.bit_generator, np.random.SFC64):  # the generator of scenarios
             state = rng.bit_generator.state
             _count_from_state(state["state"]["state"], n.bit_length(), counts)
@@ -37,9 +37,17 @@ def resample_counts(n: int, resamples: int, rng: np.random.Generator) -> Iterato
 
 
 @compiled
+def _clear(tally: ndarray) -> None:
+    """Just before it is counted in, which also brings it into the cache."""
+    for i in range(len(tally)):
+        tally[i] = 0
+
+
+@compiled
 def _count(uniforms: ndarray, counts: ndarray) -> None:
     resamples, n = counts.shape
     for b in range(resamples):
+        _clear(counts[b])
         for i in range(n):
             counts[b, np.uint32(uniforms[b, i] * n)] += 1
 
@@ -56,6 +64,7 @@ def _count_from_state(state: ndarray, length_of_n: int, counts: ndarray) -> None
     kept = np.uint64(64) - dropped
     for resample in range(len(counts)):
         tally = counts[resample]
+        _clear(tally)
         for _ in range(len(tally)):
             bits = a + b + counter
             counter += np.uint64(1)
