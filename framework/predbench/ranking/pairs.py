@@ -6,6 +6,7 @@ A pair is compared on the replications that both have. The t intervals hold for 
 
 import math
 from functools import lru_cache, reduce
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -55,7 +56,8 @@ class Pairs:
         self.losses = np.where(np.isfinite(losses) & counts_somewhere, losses, 0)
         self.gaps = self._combined(-1)
         self.sums = self._combined(+1) if absolute else self.gaps
-        self.low, self.high = self._interval(self.gaps.mean, self.sums.mean)
+        self.low = self._lower_ends(self.gaps.mean, self.sums.mean)
+        self.high = 0 - self.low.T
         self.difference = self._with_infinities(self._gap(self.gaps.mean, self.sums.mean))
         self.se = np.where(self._finite_pairs, self.gaps.se, math.nan)
         self._anchors = self._closest_anchors()
@@ -79,23 +81,23 @@ class Pairs:
     def _combined(self, sign: int) -> _Combined:
         count = len(self.losses)
         mean = np.zeros((count, count))
-        se = np.zeros((count, count))
-        shared = np.zeros((count, count))
-        for i in range(count):
-            values = self.losses[i] + sign * self.losses[i:]
-            both = self.present[i] & self.present[i:]
-            n = both.sum(axis=1)
-            if not both.all():
-                values *= both
-            with np.errstate(invalid="ignore", divide="ignore", over="ignore"):
-                centre = np.nan_to_num(values.sum(axis=1) / n)
-                values -= centre[:, None]
-                values *= both
-                error = lengths(values) / np.sqrt(n * (n - 1))
-            mean[i:, i] = sign * centre
-            mean[i, i:] = centre
-            se[i, i:] = se[i:, i] = np.where(n > 1, error, np.inf)
-            shared[i, i:] = shared[i:, i] = n
+        length = np.zeros((count, count))  # of the values about their mean
+        shared = self.present @ self.present.T.astype(float)
+        combine = np.add if sign > 0 else np.subtract
+        is_whole = self.present.all()
+        with np.errstate(invalid="ignore", divide="ignore", over="ignore"):
+            for i in range(count):
+                values = combine(self.losses[i], self.losses[i:])
+                absent = [] if is_whole else ~(self.present[i] & self.present[i:])
+                values[absent] = 0
+                mean[i, i:] = values.sum(axis=1) / np.maximum(shared[i, i:], 1)
+                values -= mean[i, i:, None]
+                values[absent] = 0
+                length[i, i:] = length[i:, i] = lengths(values)
+            se = length / np.sqrt(shared * (shared - 1))
+        se[np.isnan(se)] = np.inf  # with under two replications, or values that overflow
+        mean = np.nan_to_num(mean)
+        mean += sign * np.triu(mean, 1).T
         if self.bounds is not None:
             se = margin = self.bounds[:, None] + self.bounds
         else:
@@ -112,15 +114,14 @@ class Pairs:
             return gaps
         return np.sign(gaps) * np.sign(sums) * np.minimum(np.abs(gaps), np.abs(sums))
 
-    def _interval(self, gaps: ndarray, sums: ndarray) -> tuple[ndarray, ndarray]:
-        """The gap is monotone in each argument, so its range lies between the corners' values."""
-        corners = [
-            self._gap(gaps + one * self.gaps.half_width, sums + other * self.sums.half_width)
-            for one in (-1, 1)
-            for other in ((-1, 1) if self.absolute else (1,))
-        ]
-        low = self._with_infinities(reduce(np.minimum, corners))
-        return low, self._with_infinities(reduce(np.maximum, corners))
+    def _lower_ends(self, gaps: ndarray, sums: ndarray) -> ndarray:
+        """Of the intervals. The gap is monotone in each argument, so it is least at a corner."""
+        if not self.absolute:
+            return self._with_infinities(gaps - self.gaps.half_width)
+        gap_ends = gaps - self.gaps.half_width, gaps + self.gaps.half_width
+        sum_ends = sums - self.sums.half_width, sums + self.sums.half_width
+        corners = (self._gap(*corner) for corner in product(gap_ends, sum_ends))
+        return self._with_infinities(reduce(np.minimum, corners))
 
     def _with_infinities(self, gaps: ndarray) -> ndarray:
         """An infinite mean is infinitely far from a finite one, and ties with its like."""
@@ -184,8 +185,9 @@ class Pairs:
             shared[:, j] = means(self.present & self.present[j], self.means)
         shared[:, ~self._finite_pairs] = 0
         swapped = shared.transpose(0, 2, 1)
-        low, _ = self._interval(swapped - shared, swapped + shared)
-        return low, self._comparable(np.where(self.finite, own, self.means), swapped - shared)
+        gaps = swapped - shared
+        low = self._lower_ends(gaps, swapped + shared if self.absolute else gaps)
+        return low, self._comparable(np.where(self.finite, own, self.means), gaps)
 
 
 @lru_cache(maxsize=KEPT_WEIGHTS)
