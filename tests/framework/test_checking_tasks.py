@@ -98,9 +98,24 @@ def closure(value):
     return lambda: value
 
 
+def deeply(value):
+    for _ in range(2000):
+        value = Held(value)
+    return value
+
+
+class Unpicklable(Held):
+    def __reduce_ex__(self, protocol):
+        raise TypeError("it holds a connection")
+
+
 @pytest.mark.parametrize(
     "holding",
-    [float, np.array, Held, closure, lambda x: deque([x]), lambda x: {"a": [pd.Series([x])]}],
+    [
+        *(float, np.array, Held, closure, deeply, Unpicklable),
+        lambda x: deque([x]),
+        lambda x: {"a": [pd.Series([x])]},
+    ],
 )
 def test_values_are_compared_by_their_content(holding):
     assert same_content(holding(np.float64(1)), holding(np.float64(1)))

@@ -8,24 +8,37 @@ import numpy as np
 
 PLAIN = (np.ndarray, np.generic, int, float, complex, str, bytes, set, frozenset)
 PICKLE_PROTOCOL = 4
-MOST_LEVELS = 8  # of objects within objects, which may lead back to each other
 
 
-def same_content(first: Any, second: Any, levels: int = MOST_LEVELS) -> bool:
-    """NaN equals NaN. What cannot be looked into counts as the same."""
-    if first is second or not levels:
-        return True
-    if isinstance(first, PLAIN) or isinstance(second, PLAIN):
-        return _same_entries(first, second)
-    if type(first).__qualname__ != type(second).__qualname__:  # a class may be made in each call
-        return False
-    if hasattr(first, "equals"):  # a data frame, or one of its columns
-        return bool(first.equals(second))
-    one = _parts(first)
-    other = _parts(second)
-    if len(one) != len(other):
-        return False
-    return all(same_content(*pair, levels - 1) for pair in zip(one, other, strict=True))
+def same_content(first: object, second: object) -> bool:
+    """NaN equals NaN. What cannot be looked into, such as a lock, counts as the same."""
+    waiting: list[tuple[Any, Any]] = [(first, second)]
+    met = {}  # objects may lead back to each other; they are kept, so that no id is used again
+    while waiting:
+        one, other = waiting.pop()
+        if one is other or (id(one), id(other)) in met:
+            continue
+        met[id(one), id(other)] = one, other
+        pairs = _pairs_of_parts(one, other)
+        if pairs is None:
+            return False
+        waiting += pairs
+    return True
+
+
+def _pairs_of_parts(one: Any, other: Any) -> list[tuple[Any, Any]] | None:
+    """What is left to compare, or None if the two already differ."""
+    if isinstance(one, PLAIN) or isinstance(other, PLAIN):
+        return [] if _same_entries(one, other) else None
+    if type(one).__qualname__ != type(other).__qualname__:  # a class may be made in each call
+        return None
+    if hasattr(type(one), "equals"):  # a data frame, or one of its columns
+        return [] if one.equals(other) else None
+    own_parts = _parts(one)
+    other_parts = _parts(other)
+    if len(own_parts) != len(other_parts):
+        return None
+    return list(zip(own_parts, other_parts, strict=True))
 
 
 def _same_entries(first: object, second: object) -> bool:
@@ -47,5 +60,5 @@ def _parts(value: Any) -> list[Any]:
             return [value.__qualname__, value.__defaults__, *held]
         _, *parts = value.__reduce_ex__(PICKLE_PROTOCOL)  # its arguments, its state and its items
         return [list(each) if isinstance(each, Iterator) else each for each in parts]
-    except Exception:  # it holds a lock or an open file, or is a class
-        return []
+    except Exception:  # it refuses to be pickled, and may still have attributes
+        return [] if isinstance(value, type) else [object.__getstate__(value)]
