@@ -20,6 +20,7 @@ POINTS_PER_NODE = 2  # with fewer, a grid saves too little
 SAMPLE = 2000  # about so many points show how thin the tails are
 CALL_COST = 500  # of calling the function once more, in points
 REFINEMENT = 4  # of the steps, where a quantile moves quickly from one mode to another
+FURTHEST = 2.0**52  # steps from zero, beyond which floats cannot tell nodes apart
 MOST_GRIDS = 3  # since no grid resolves a jump
 
 
@@ -42,7 +43,11 @@ def interpolated(
     count = len(points[0])
     if not grids or count < POINTS_PER_NODE * (2 * MARGIN + 1) ** len(points):
         return function(*points)
-    ranges = _ranges(points, steps)
+    ends = [(each.min(), each.max()) for each in points]
+    reach = np.abs(ends).max(axis=1)
+    if not np.all(reach / FURTHEST < steps):
+        return function(*points)
+    ranges = _ranges(points, ends, steps)
     if count < POINTS_PER_NODE * math.prod(map(len, ranges)):
         return function(*points)
 
@@ -65,12 +70,13 @@ def interpolated(
     return found
 
 
-def _ranges(points: Sequence[ndarray], steps: Sequence[float]) -> list[range]:
+def _ranges(
+    points: Sequence[ndarray], ends: Sequence[tuple[float, float]], steps: Sequence[float]
+) -> list[range]:
     """For each dimension, the multiples of its step that the grid takes.
 
     Tails are left off it where their points are fewer than the nodes that they would need.
     """
-    ends = [(each.min(), each.max()) for each in points]
     ranges = [_covering(*both, step) for both, step in zip(ends, steps, strict=True)]
     for axis, (values, step) in enumerate(zip(points, steps, strict=True)):
         stride = math.ceil(len(values) / SAMPLE)

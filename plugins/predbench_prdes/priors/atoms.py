@@ -101,8 +101,6 @@ class Atoms(Slab):
 
     def _of_many_atoms(self, x: ndarray, s: float) -> ndarray:
         step = GRID_STEP * math.sqrt(s)
-        if not np.abs(x).max() < len(x) * step:  # a grid would have more points
-            return self._summed_nearby(x, s)
         rows = interpolated(lambda u: self._summed_nearby(u, s)[None], [x], [step], GRID_TOLERANCE)
         return rows[0]
 

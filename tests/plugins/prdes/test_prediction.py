@@ -274,3 +274,10 @@ def test_a_steep_stretch_gets_a_finer_grid_and_a_jump_the_function_itself():
     found = interpolated(steep, [x], [1 / 32], 1e-6)
     assert sum(asked) < len(x) / 20
     np.testing.assert_allclose(found, steep(x), rtol=0, atol=1e-6)
+
+
+@pytest.mark.parametrize("far", [1e17, 1e300, math.inf, math.nan])
+def test_a_point_beyond_any_grid_gets_the_function_itself(far):
+    x = np.append(np.linspace(-1, 1, 10_000), far)
+    found = interpolated(lambda u: np.tanh(u)[None], [x], [1 / 96], 1e-9)
+    np.testing.assert_allclose(found[0], np.tanh(x), rtol=0, atol=1e-9)
