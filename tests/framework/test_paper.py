@@ -114,31 +114,35 @@ def test_no_format_drops_a_metric(swept, cli):
     assert "did you mean 'sweep'" in cli(*words[:3], "swep", code=2).stderr
 
 
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs LaTeX")
+needs_latex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs LaTeX")
+
+
+def compiled_log(text, packages="booktabs"):
+    preamble = rf"\documentclass{{article}}\usepackage{{{packages}}}"
+    Path("paper.tex").write_text(rf"{preamble}\begin{{document}}{text}\end{{document}}")
+    subprocess.run(["pdflatex", "-halt-on-error", "paper"], check=True, capture_output=True)
+    return Path("paper.log").read_text()
+
+
+@needs_latex
 @pytest.mark.slow
 def test_the_latex_compiles_and_fits_the_page(swept, cli):
-    Path("tables.tex").write_text(
-        cli("leaderboard", swept.folder, "--wide", "--format", "latex").stdout
-    )
-    page = (
-        r"\documentclass{article}\usepackage{booktabs}\begin{document}\input{tables}\end{document}"
-    )
-    Path("paper.tex").write_text(page)
-    subprocess.run(["pdflatex", "-halt-on-error", "paper"], check=True, capture_output=True)
-    assert r"Overfull \hbox" not in Path("paper.log").read_text()
+    text = cli("leaderboard", swept.folder, "--wide", "--format", "latex").stdout
+    assert r"Overfull \hbox" not in compiled_log(text)
 
 
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs LaTeX")
+@needs_latex
 def test_tall_and_empty_tables_and_symbols_compile():
     rows = [[char, "1"] for char in LATEX]
     tables = [predbench.Table("tall", ["a", "b"], rows), predbench.Table("empty", [], [])]
-    text = "\n".join(each.render("latex") for each in tables)
-    page = (
-        rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{text}\end{{document}}"
-    )
-    Path("paper.tex").write_text(page)
-    subprocess.run(["pdflatex", "-halt-on-error", "paper"], check=True, capture_output=True)
-    assert "Overfull" not in Path("paper.log").read_text()
+    assert "Overfull" not in compiled_log("\n".join(each.render("latex") for each in tables))
+
+
+@needs_latex
+def test_a_table_with_long_labels_shrinks_to_the_line():
+    text = predbench.Table("wide", ["a", "b"], [["label " * 30, "1"]]).render("latex")
+    assert "Overfull" in compiled_log(text)
+    assert "Overfull" not in compiled_log(text, "booktabs,graphicx")
 
 
 def test_a_tall_table_is_split_but_never_between_a_mean_and_its_error():

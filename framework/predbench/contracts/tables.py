@@ -10,6 +10,9 @@ from .escaping import latex_text, markdown_text, printable
 MARK = "*"  # of a strong cell, in plain text
 GAP = "  "
 PAGE_ROWS = 52  # of small type, that leave room for headings and notes on a page of an article
+# A tabular that is wider than the line shrinks to it. Without graphicx, it stays as it is.
+WITHOUT_GRAPHICX = r"\providecommand{\resizebox}[3]{#3}"
+SHRINK_TO_FIT = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}"
 
 
 @dataclass
@@ -84,7 +87,7 @@ def _latex(table: Table) -> str:
     """It needs the package booktabs. It is no float: LaTeX holds only a few dozen of those."""
     rows = _body(table, latex_text, r"\textbf{{{}}}")
     lines = [
-        r"\begin{center}\scriptsize\setlength{\tabcolsep}{3pt}",
+        r"\begin{center}\scriptsize\setlength{\tabcolsep}{3pt}" + WITHOUT_GRAPHICX,
         rf"\textbf{{{latex_text(table.title)}}}\par\nopagebreak\smallskip",
         "\n\\par\\smallskip\n".join(_tabular(table, part) for part in _down_pages(rows)),
         *(rf"\par\nopagebreak\smallskip {latex_text(note)}" for note in table.notes),
@@ -106,6 +109,7 @@ def _down_pages(rows: list[list[str]]) -> list[list[list[str]]]:
 def _tabular(table: Table, rows: list[list[str]]) -> str:
     columns = "l" * table.left + "r" * (len(table.header) - table.left)
     lines = [
+        SHRINK_TO_FIT + "{%",
         rf"\begin{{tabular}}{{{columns[: len(table.header)] or 'l'}}}",
         r"\toprule",
         *(_latex_spans(table.spans(level)) for level in range(len(table.above))),
@@ -113,7 +117,7 @@ def _tabular(table: Table, rows: list[list[str]]) -> str:
         r"\midrule",
         *(" & ".join(row) + r" \\" for row in rows),
         r"\bottomrule",
-        r"\end{tabular}",
+        r"\end{tabular}}",
     ]
     return "\n".join(lines)
 
