@@ -478,6 +478,31 @@ def test_poissons_pseudo_true_values_solve_its_equations(keys, intercept):
     np.testing.assert_allclose(fitted, true, rtol=1e-8)
 
 
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"beta": (0.3, 0.2), "omit": (1,)},
+        {"beta": (0.3, -0.4), "omit": (1,)},
+        {"beta": (0.6, 0.3), "mean": parts.QuadraticMean(-0.02)},
+        {"beta": (0.1, 0.2), "mean": parts.InteractionMean(-0.03)},
+        {"beta": (0.1, 0.2), "mean": parts.InteractionMean(-0.03), "omit": (1,)},
+    ],
+)
+@pytest.mark.parametrize("intercept", [None, -0.5])
+@pytest.mark.parametrize("df", [1, 4])
+def test_poissons_equations_hold_with_skewed_covariates(keys, intercept, df):
+    process = Counts(10, intercept=intercept, covariates=parts.ChiSquareCovariates(df), **keys)
+    found = process.pseudo_true(predbench.find_model("selector", "poisson"))
+    nodes, steps = special.roots_legendre(300)
+    roots = 20 * (nodes + 1)  # of the χ² variables, in which their density is smooth
+    logs = stats.chi(df).logpdf(roots) + np.log(steps)
+    x = np.reshape(np.meshgrid(roots**2 - df, roots**2 - df), (2, -1))
+    X = process.design(x)
+    log_weights = np.add.outer(logs, logs).ravel()
+    true, fitted = (np.exp(log_weights + eta) @ X for eta in (process.predictor(x), X @ found))
+    np.testing.assert_allclose(fitted, true, rtol=1e-7)
+
+
 def test_poissons_pseudo_true_values_with_heavy_tails():
     poisson = predbench.find_model("selector", "poisson")
     skewed = Counts(10, (0.1, 0.4), omit=(2,), intercept=0, covariates=parts.ChiSquareCovariates(3))
@@ -485,6 +510,14 @@ def test_poissons_pseudo_true_values_with_heavy_tails():
     np.testing.assert_allclose(skewed.pseudo_true(poisson), [np.log(factor), 0.1])
     with pytest.raises(InputError, match="infinite"):
         Counts(10, (0.5,), mean=parts.QuadraticMean(0.5)).pseudo_true(poisson)
+    for keys in (
+        {"beta": (0.1, 0.1), "mean": parts.QuadraticMean(0.005)},
+        {"beta": (0.1, 0.1), "mean": parts.InteractionMean(0.005)},
+        {"beta": (0.1, 0.45), "mean": parts.InteractionMean(-0.05)},
+        {"beta": (0.5, 0.1), "omit": (1,)},
+    ):
+        with pytest.raises(InputError, match="infinite"):
+            Counts(10, covariates=parts.ChiSquareCovariates(), **keys).pseudo_true(poisson)
 
 
 @pytest.mark.parametrize("singletons", [1, 5])
