@@ -153,6 +153,7 @@ def test_a_tall_table_is_split_but_never_between_a_mean_and_its_error():
 
 
 def test_greek_letters_and_signs_become_mathematics():
+    assert latex_text("50--50") == "50-{}-50"
     assert latex_text("σ₁ ≤ −√τ") == r"$\sigma$$_1$ $\leq$ $-$$\surd$$\tau$"
 
 

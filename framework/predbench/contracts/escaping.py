@@ -99,8 +99,9 @@ def _backslashed(match: re.Match[str]) -> str:
 
 
 def latex_text(text: str) -> str:
-    escaped = "".join(LATEX.get(char, char) for char in printable(text))
-    return re.sub(r"(?<![\w.-])-(?=\d)", "$-$", escaped)
+    pieces = re.split(r"(?<=-)(?=-)", printable(text))  # two hyphens would become a dash
+    escaped = "{}".join("".join(LATEX.get(char, char) for char in each) for each in pieces)
+    return re.sub(r"(?<![\w.-])(?<!-\{\})-(?=\d)", "$-$", escaped)
 
 
 def spreadsheet_text(text: str) -> str:

@@ -17,6 +17,8 @@ def rounded(value: float, error: float = math.nan, digits: int = 4) -> str:
     last = max(last, first - MOST_DIGITS + 1)
     if first >= SMALLEST_PLAIN and last <= 0:
         return f"{value:z.{-last}f}"
+    if abs(round(value / 10.0**first, first - last)) >= 10:  # it rounds up to the next power
+        first += 1
     return f"{value / 10.0**first:z.{max(first - last, 0)}f}e{first}"
 
 

@@ -68,8 +68,9 @@ function sortBy(heading) {
 // The table as it stands on the page: sorted, and without hidden rows.
 function asLatex(table) {
   function cell(each) {
-    let text = [...each.textContent.trim()].map(char => LATEX[char] ?? char).join("");
-    text = text.replace(/(?<![\w.-])-(?=\d)/g, () => "$-$");
+    const escaped = piece => [...piece].map(char => LATEX[char] ?? char).join("");
+    let text = each.textContent.trim().split(/(?<=-)(?=-)/).map(escaped).join("{}");
+    text = text.replace(/(?<![\w.-])(?<!-\{\})-(?=\d)/g, () => "$-$");
     if (each.querySelector("strong")) text = `\\textbf{${text}}`;
     return each.colSpan > 1 ? `\\multicolumn{${each.colSpan}}{c}{${text}}` : text;
   }
