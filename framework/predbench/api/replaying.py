@@ -21,7 +21,8 @@ from ..contracts.method import Method
 from ..contracts.results import CaseResult
 from ..contracts.statuses import SECONDS
 from ..registry.discovery import Registry
-from ..running.evaluation import Evaluator, named_inputs
+from ..running.evaluation import Evaluator
+from ..running.replicate import named_inputs
 from ..store.folder import RunFolder
 from ..store.manifest import CaseView
 from ..store.reading import read_shown

@@ -18,7 +18,12 @@ from .uses import LISTING, Stamp, stamp_of
 
 EVALUATION = "predbench's evaluation code"
 # The only parts of the core that a stored value depends on.
-_EVALUATION_FILES = ("contracts/streams.py", "contracts/method.py", "running/evaluation.py")
+_EVALUATION_FILES = (
+    "contracts/streams.py",
+    "contracts/method.py",
+    "running/evaluation.py",
+    "running/replicate.py",
+)
 
 
 class Present:

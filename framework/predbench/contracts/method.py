@@ -122,7 +122,7 @@ class Method:
 
     def apply_many(self, inputs: Sequence[Sequence[Any]], rngs: list[Any]) -> list[Any]:
         """Call a batched function on several replications."""
-        stacked = [np.stack(column) for column in zip(*inputs, strict=True)]
+        stacked = [_stacked(column) for column in zip(*inputs, strict=True)]
         for each in stacked:
             each.flags.writeable = False
         outputs = self.apply(stacked, rngs)
@@ -159,6 +159,11 @@ class Method:
         if findable and isinstance(holder, Method) and holder.function is self.function:
             state["function"] = _Decorated(module, name)
         return state
+
+
+def _stacked(values: Sequence[Any]) -> np.ndarray:
+    has_masks = isinstance(values[0], np.ndarray) and hasattr(values[0], "mask")
+    return np.ma.stack(values) if has_masks else np.stack(values)
 
 
 def summary_of(function: object) -> str:

@@ -12,7 +12,7 @@ from ..contracts.errors import Skip, one_line
 from ..contracts.method import Method
 from ..contracts.properties import Property
 from ..contracts.task import Bounded, Metric, Task
-from ..running.evaluation import named_inputs, own_copies
+from ..running.replicate import named_inputs, own_copies
 from .equality import same_content
 
 SEEDS = st.integers(0, 999)

@@ -1,17 +1,15 @@
 """Evaluate methods on one case. This is all that a worker computes, and what `replay` repeats."""
 
-import copy
 import errno
 import json
 import math
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
 
 from ..contracts.clock import DRAWING, clock
-from ..contracts.errors import InputError, Invalid, MethodError, Skip, one_line
+from ..contracts.errors import Invalid, MethodError, Skip, one_line
 from ..contracts.method import Method
 from ..contracts.signatures import signature
 from ..contracts.statuses import CRASH, ERROR, INVALID, OK, PROBES, SKIPPED
@@ -19,6 +17,7 @@ from ..contracts.streams import DATA, Stream
 from ..contracts.task import Bounded, Metric, Task
 from ..store.rows import Row
 from .programs import last_complaint
+from .replicate import Replicate, Scoring
 
 BATCH = 32  # batches never cross a multiple of this, so they do not depend on the schedule
 BATCH_BYTES = 1 << 26  # of the inputs that one batch holds
@@ -30,56 +29,6 @@ def status_of(error: BaseException) -> int:
         if isinstance(error, kind):
             return status
     return ERROR
-
-
-class Replicate:
-    """One replication's data, with a guard on what methods see."""
-
-    def __init__(self, task: Task, data: Any) -> None:
-        self.data = data
-        self.inputs = task.inputs(self.data)
-        self.arrays = [each for each in self.inputs if isinstance(each, np.ndarray)]
-        for each in self.arrays:
-            each.flags.writeable = False
-        self.pristine = [(each.shape, each.tobytes()) for each in self.arrays]
-
-    def lent(self) -> tuple[Any, ...]:
-        """The inputs for one call."""
-        return self.inputs if len(self.arrays) == len(self.inputs) else own_copies(self.inputs)
-
-    def intact(self) -> bool:
-        """Compiled code can write to a read-only array, so the bytes are compared."""
-        for array, (shape, content) in zip(self.arrays, self.pristine, strict=True):
-            if array.shape != shape or not _holds(array, content):
-                return False
-        return True
-
-
-def named_inputs(task: Task, inputs: tuple[Any, ...]) -> dict[str, Any]:
-    names = task.input_names or [f"input_{i}" for i in range(len(inputs))]
-    if len(names) != len(inputs):
-        raise InputError(
-            f"the task '{task.name}' has {len(names)} `input_names`, for {len(inputs)} inputs"
-        )
-    return dict(zip(names, inputs, strict=True))
-
-
-def own_copies(inputs: tuple[Any, ...]) -> tuple[Any, ...]:
-    """Only an array can be made read-only. Of a data frame or a list, each call gets a copy."""
-    return tuple(each if isinstance(each, np.ndarray) else _copied(each) for each in inputs)
-
-
-def _copied(value: Any) -> Any:
-    try:
-        return copy.deepcopy(value)
-    except TypeError, RuntimeError:  # it holds a lock or an open file, and can only be shared
-        return value
-
-
-def _holds(array: np.ndarray, content: bytes) -> bool:
-    if array.flags.c_contiguous and array.dtype.kind == "f":  # `startswith` needs no copy
-        return array.nbytes == len(content) and content.startswith(array.data)
-    return array.tobytes() == content
 
 
 class Evaluator:
@@ -139,11 +88,7 @@ class Evaluator:
         if not replicate.intact():
             raise RuntimeError("the method changed its inputs")
         fit = task.accept(output, data, method)
-        try:
-            scores = _numbers([metric.score(fit, data) for metric in self.metrics])
-            remark = ""
-        except (Exception, SystemExit) as error:
-            scores, remark = self._singly(lambda metric: metric.score(fit, data), error)
+        scores, remark = self._scores(_of_a_fit, replicate, fit)
         if replication >= PROBES:
             return Row(entrant, replication, OK, remark, seconds, scores)
         detail = task.detail(fit, data) if replication == 0 else None
@@ -151,18 +96,25 @@ class Evaluator:
         return Row(entrant, replication, OK, remark, seconds, scores, text, fit=self._sign(fit))
 
     def _reference(self, entrant: int, replication: int, replicate: Replicate) -> Row:
-        reference = partial(self.task.reference, replicate.data)
-        try:
-            scores = _numbers(reference(self.metrics))
-            remark = ""
-        except (Exception, SystemExit) as error:
-            scores, remark = self._singly(lambda metric: reference([metric])[0], error)
+        scores, remark = self._scores(self._of_the_reference, replicate, None)
         return Row(entrant, replication, OK, remark, scores=scores)
+
+    def _of_the_reference(self, metrics: Sequence[Metric], _: None, data: Any) -> Sequence[Any]:
+        return self.task.reference(data, metrics)
+
+    def _scores(
+        self, scoring: Scoring, replicate: Replicate, fit: Any
+    ) -> tuple[list[float | Bounded], str]:
+        """With, as JSON, the errors of the metrics that raise."""
+        try:
+            return _numbers(replicate.scores(scoring, self.metrics, fit)), ""
+        except (Exception, SystemExit) as error:
+            return self._singly(lambda metric: replicate.scores(scoring, [metric], fit)[0], error)
 
     def _singly(
         self, score: Callable[[Metric], Any], first_error: BaseException
     ) -> tuple[list[float | Bounded], str]:
-        """After an error: each metric by itself, and as JSON the errors of those that raise."""
+        """The same, after an error: each metric by itself."""
         if not self.forgiving or not _is_metrics_fault(first_error):
             raise first_error
         scores = []
@@ -231,7 +183,7 @@ class Evaluator:
             clock.begin(entrant, replications[0], len(replications))
             start = clock.now()
             try:
-                outputs = method.apply_many([held[each].inputs for each in replications], rngs)
+                outputs = method.apply_many([held[each].lent() for each in replications], rngs)
             except Exception, SystemExit:  # find the evaluations that are to blame
                 rows += [_caught(self.evaluate, entrant, i, held[i]) for i in replications]
                 continue
@@ -267,6 +219,10 @@ def _is_metrics_fault(error: BaseException) -> bool:
     if isinstance(error, OSError):
         return error.errno not in DISK_FULL
     return not isinstance(error, Invalid | MethodError)
+
+
+def _of_a_fit(metrics: Sequence[Metric], fit: Any, data: Any) -> list[Any]:
+    return [metric.score(fit, data) for metric in metrics]
 
 
 def _numbers(scores: Sequence[Any]) -> list[float | Bounded]:
