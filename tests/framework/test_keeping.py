@@ -109,6 +109,7 @@ def predbench_metrics():
     [
         ({"comment": "reworded"}, {"mse", "size"}),
         ({"factor": 2}, {"mse"}),
+        ({"factor": "(fit.alpha == 1)"}, {"mse"}),  # which the witness cannot see
         ({"beta": 1}, {"size"}),
         ({"sd": 2}, set()),
     ],

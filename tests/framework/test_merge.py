@@ -1,12 +1,13 @@
 import json
 import os
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
 
 import predbench
-from commands import alphas, another_numpy, plugin, values
+from commands import COMMAND, HEADER, alphas, another_numpy, plugin, values
 
 FORMAT_1 = Path(__file__).parent / "data" / "format-1"
 
@@ -242,3 +243,73 @@ def test_merging_in_steps_pairs_a_scenario_that_was_renamed(run, study):
     predbench.merge("a", "b", out="ab", report=False)
     merged = predbench.merge("ab", "c").scenarios
     assert {name: len(each.cases) for name, each in merged.items()} == {"study": 1, "study (b)": 3}
+
+
+SHARED = """
+import helper
+
+def draw(rng):
+    return 1 + rng.standard_normal(20) + OUTLIER * (rng.random() < 0.02)
+
+class Means(predbench.Task):
+    name = "means"
+
+OUTLIER = 5
+
+def error(fit, data):
+    "Capped."
+    return min(abs(fit - 1), 100.0, helper.CAP, float(open("cap.txt").read()))
+
+@predbench.hookimpl
+def predbench_tasks():
+    return [Means()]
+
+@predbench.hookimpl
+def predbench_processes():
+    return [predbench.Process("noise", "means", lambda: draw)]
+
+@predbench.hookimpl
+def predbench_metrics():
+    return [predbench.Metric("error", "means", error, "lower")]
+
+@predbench.hookimpl
+def predbench_methods():
+    wild = [predbench.Method(name, "means", lambda x: 90 * x[0]) for name in ("anns", "bos")]
+    return [predbench.Method("mean", "means", lambda x: x.mean()), *wild]
+"""
+SHARED_FILES = {
+    "shared.py": HEADER + SHARED,
+    "helper.py": "CAP = 100\nUNUSED = 1",
+    "cap.txt": "100",
+    "s.toml": 'task = "means"\nmetrics = ["error"]\ndata = { process = "noise" }',
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("file", "old", "new", "witnessed", "cause"),
+    [
+        ("shared.py", "Capped", "Reworded", 40, None),
+        ("helper.py", "UNUSED = 1", "UNUSED = 2", 40, None),
+        ("shared.py", "100.0", "20.0", 40, "the code of error differs"),
+        ("helper.py", "100", "20", 40, "the code of error differs"),
+        ("cap.txt", "100", "20", 40, "a file that it reads"),
+        ("shared.py", '"lower"', '"higher"', 40, "which values of error are best"),
+        ("shared.py", "OUTLIER = 5", "OUTLIER = 50", 3, "on 40 replications"),
+    ],
+)
+def test_an_edit_that_the_shared_method_misses(capsys, file, old, new, witnessed, cause):
+    for name, files in (
+        ("ann", SHARED_FILES),
+        ("bo", SHARED_FILES | {file: SHARED_FILES[file].replace(old, new)}),
+    ):
+        Path(name).mkdir()
+        for each, text in files.items():
+            Path(name, each).write_text(text)
+        for label, count in (("mean", witnessed), (f"{name}s", 40)):
+            words = f"run s.toml --plugin shared.py --method {label} --replications {count}"
+            words += " --out results --no-report --jobs 1"
+            subprocess.run([*COMMAND, *words.split()], cwd=name, check=True, capture_output=True)
+    merged = predbench.merge("ann/results", "bo/results")
+    assert len(merged.scenarios) == (2 if cause else 1)
+    assert (cause or "") in capsys.readouterr().err

@@ -13,7 +13,6 @@ import cloudpickle
 import numpy as np
 
 from ..contracts.method import Method
-from ..contracts.streams import digest
 from ..registry.plugin_files import is_plugin_file, path_of
 from .packages import BUILT_IN, LIBRARY, SOURCE, Packages
 
@@ -51,14 +50,6 @@ def define(thing: object, packages: Packages, paths_by_name: bool = False) -> De
         frozenset(writer.functions),
         frozenset(writer.homes),
     )
-
-
-def statements(function: object) -> str:
-    """The digest of a function's own statements, apart from all that they call."""
-    code = getattr(function, "__code__", None)
-    codes = list(codes_in(code)) if code else []
-    constants = [x for each in codes for x in each.co_consts if isinstance(x, int | float)]
-    return digest([[each.co_code.hex(), each.co_names] for each in codes] + [repr(constants)])
 
 
 class _Sink:

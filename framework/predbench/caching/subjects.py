@@ -11,9 +11,10 @@ from ..contracts.method import Method
 from ..contracts.streams import digest
 from ..contracts.task import Metric, Task
 from ..registry.plugin_files import is_plugin_file, path_of
-from .definitions import Definition, define, statements
+from .definitions import Definition, define
 from .packages import BUILT_IN, FILE, LIBRARY
 from .present import EVALUATION, Present
+from .statements import statements
 from .uses import Use
 
 ALWAYS_USED = ("numpy", "scipy")  # other libraries compute with them too
@@ -51,7 +52,8 @@ def task_subject(task: Task, present: Present) -> Subject:
 def metric_subject(metric: Metric, present: Present) -> Subject:
     definition = _defined(metric.score, f"the metric {metric.name}", present)
     subject = _subject(f"{metric.task} metric {metric.name}", definition, present)
-    return subject._replace(code=statements(getattr(metric.score, "score", metric.score)))
+    function = getattr(metric.score, "score", metric.score)
+    return subject._replace(code=statements(function, present.packages))
 
 
 def source_subject(title: str, source: object, present: Present) -> tuple[Subject, str]:

@@ -6,12 +6,14 @@ from functools import cache, cached_property
 from itertools import product, starmap
 
 from ..contracts.logs import log
-from ..store.editions import same_code
+from ..store.editions import Change, change_of_metric, same_code
 from ..store.evidence import Evidence, weigh
 from ..store.folder import RunFolder
 from ..store.gathering import Stored
 from ..store.manifest import CaseView, ScenarioRecord, Version
 from ..store.reading import gather_view
+
+EDITED = "the code of {} differs between them, or a file that it reads"
 
 
 @dataclass(eq=False)
@@ -112,6 +114,10 @@ def _obstacle(first: Part, second: Part, versions: Mapping[str, Version]) -> str
     """Why the two cannot be paired; empty if they can."""
     if first.record.view.seed != second.record.view.seed:
         return "their seeds differ"
+    for one, other in product(first.record.view.metrics, second.record.view.metrics):
+        is_ranked_alike = (one.direction, one.target) == (other.direction, other.target)
+        if one.name == other.name and not is_ranked_alike:
+            return f"they differ on which values of {one.name} are best"
     shared = [key for key in first.cases if key in second.cases]
     if not shared:
         return _obstacle_apart(first, second, versions)
@@ -133,8 +139,9 @@ def _obstacle(first: Part, second: Part, versions: Mapping[str, Version]) -> str
 def _obstacle_apart(first: Part, second: Part, versions: Mapping[str, Version]) -> str:
     """For two that have no case in common, though each may have one with a third."""
     for name in first.metrics.keys() & second.metrics.keys():
-        if _is_rewritten((first.metrics[name], second.metrics[name]), versions):
-            return f"they have no case in common, which could show that {name} is scored alike"
+        change = change_of_metric(first.metrics[name], second.metrics[name], versions)
+        if change is Change.EDIT:
+            return EDITED.format(name)
     return ""
 
 
@@ -145,23 +152,35 @@ def _obstacle_in_case(
         return "their datasets differ"
     one = first.cases[key].context
     other = second.cases[key].context
-    same_context = (
-        one.data == other.data
-        and same_code(first.id(one.process), second.id(other.process), versions)
-        and same_code(first.id(one.task), second.id(other.task), versions)
-    )
+    pairs = [
+        (first.id(one.process), second.id(other.process)),
+        (first.id(one.task), second.id(other.task)),
+    ]
+    changed = [x for pair in pairs if not same_code(*pair, versions) for x in pair]
+    same_context = one.data == other.data and not changed
     if not same_context and not evidence.same_data:
         return "nothing shows that their datasets are the same; run one method in both"
     for name in (each for each in first.metrics if each in second.metrics):
         ids = (first.metrics[name], second.metrics[name])
-        is_unchanged = same_context and same_code(*ids, versions)
-        if name in evidence.refuted and not is_unchanged:
+        if same_context and same_code(*ids, versions):
+            continue
+        change = change_of_metric(*ids, versions)
+        if name in evidence.refuted:
             return f"their values of {name} differ for one method"
-        if not is_unchanged and not evidence.confirms(name, _is_rewritten(ids, versions)):
+        if change is Change.EDIT:
+            return EDITED.format(name)
+        if not evidence.confirms(name, change):
             return f"nothing shows that {name} is scored alike; run one method in both"
+
+    def is_third_party(found: str) -> bool:
+        return found in versions and versions[found].third_party
+
+    is_edited = any(map(is_third_party, changed))
+    is_edited |= one.has_edited_data(other, is_third_party(pairs[0][0]))
+    replications = min(part.stored[key].status.shape[1] for part in (first, second))
+    if is_edited and evidence.compared < replications:  # an edit may show in only a few datasets
+        return (
+            "the code or the files behind their datasets differ;"
+            f" run one method in both, on {replications:,} replications"
+        )
     return ""
-
-
-def _is_rewritten(ids: tuple[str, str], versions: Mapping[str, Version]) -> bool:
-    """Whether two versions of a metric are known to differ in their own code."""
-    return len({versions[each].code for each in ids if each in versions}) > 1

@@ -7,7 +7,8 @@ with rows from both contexts, whose values agree.
 
 A user's own edit may show in only some methods or replications, as that of a cap or of a rare
 outlier does. So after one, witnesses speak only for methods that cannot be run here and, if it may
-have changed the data, only if they cover all of those methods' replications.
+have changed the data, only if they cover all of those methods' replications. For a metric
+whose own code was edited they do not speak at all.
 """
 
 from collections import defaultdict
@@ -15,6 +16,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..contracts.signatures import agree
+from ..store.editions import change_of_metric
 from ..store.evidence import Evidence, weigh
 from ..store.gathering import Stored, gather
 from ..store.manifest import Shown
@@ -99,7 +101,9 @@ def _valid(
         for version, subject in ((context.process, case.process), (context.task, plan.task))
         if not versions.holds(version, subject)
     ]
-    is_edited = any(each.third_party for each in changed) or case.has_edited_data(context.data)
+    today = booking.view.cases[member.place].context
+    is_edited = any(each.third_party for each in changed)
+    is_edited |= context.has_edited_data(today, case.process.third_party)
     is_unproven = member.is_runnable or evidence.compared < block.replications
     if evidence.same_data is False or (is_edited and is_unproven):
         return set()
@@ -110,8 +114,8 @@ def _valid(
         holds = versions.holds(column, subject)
         if member.is_runnable and subject.third_party and not holds:
             continue
-        is_rewritten = column in versions.records and versions.records[column].code != subject.code
-        if (only_libraries and holds) or evidence.confirms(name, is_rewritten):
+        change = change_of_metric(column, booking.metrics[name], versions.records)
+        if (only_libraries and holds) or evidence.confirms(name, change):
             valid.add(name)
     return valid
 

@@ -11,9 +11,9 @@ from ..cases.scenario import Scenario
 from ..contracts.errors import InputError, located
 from ..contracts.method import Method
 from ..registry.discovery import Registry
+from ..store.manifest import SOURCE
 
 SEED = "the seed"
-SOURCE = "the process"
 
 
 class Entrant(NamedTuple):
@@ -42,13 +42,6 @@ class PlannedCase(NamedTuple):
         process, source = subjects.source_subject(title, case.source, present)
         files = {f"data file {case.data.get(key, key)}": each for key, each in case.files.items()}
         return cls(case, process, {SEED: str(seed), **files, SOURCE: source})
-
-    def has_edited_data(self, earlier: dict[str, str]) -> bool:
-        """Whether a data file, or what a third party's process built, differs from `earlier`."""
-        changed = {
-            key for key in earlier.keys() & self.data.keys() if earlier[key] != self.data[key]
-        }
-        return bool(changed if self.process.third_party else changed - {SOURCE})
 
 
 class Plan:

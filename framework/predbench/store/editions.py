@@ -1,10 +1,20 @@
 """Tell apart the different methods that a folder's scenarios hold under one label."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from enum import Enum, auto
+from pathlib import PurePath
 
 from ..contracts.axes import case_title
-from .manifest import MERGED, Manifest, MethodRecord, Version, View
+from .manifest import MERGED, Dependency, Manifest, MethodRecord, Version, View
+
+
+class Change(Enum):
+    """What is known to have happened to a metric."""
+
+    NONE_KNOWN = auto()
+    POSSIBLE = auto()  # predbench has rewritten it, or a user has edited code around it
+    EDIT = auto()  # a user has edited its own code, or a file that it reads
 
 
 def same_code(first: str, second: str, versions: Mapping[str, Version]) -> bool:
@@ -17,14 +27,37 @@ def same_code(first: str, second: str, versions: Mapping[str, Version]) -> bool:
     other = versions[second]
     if not one.definition or one.definition != other.definition or one.outdated or other.outdated:
         return False
-    for title in one.dependencies.keys() & other.dependencies.keys():
-        dependency = one.dependencies[title]
-        is_library = dependency.kind == "library" or (
-            dependency.kind == "built-in" and one.third_party
-        )
-        if not is_library and dependency.digest != other.dependencies[title].digest:
-            return False
-    return True
+    ignored = ("library", "built-in") if one.third_party else ("library",)
+    return all(each.kind in ignored for each in _differing(one, other))
+
+
+def _differing(one: Version, other: Version) -> Iterator[Dependency]:
+    """What both use, in different states. Between two people's folders, a file goes by its name."""
+    elsewhere = defaultdict(set)
+    for title, each in other.dependencies.items():
+        if each.kind == "file" and title not in one.dependencies:
+            elsewhere[PurePath(each.name).name].add(each.digest)
+    for title, each in one.dependencies.items():
+        if title in other.dependencies:
+            digests = {other.dependencies[title].digest}
+        else:
+            digests = elsewhere[PurePath(each.name).name] if each.kind == "file" else set()
+        if digests and each.digest not in digests:
+            yield each
+
+
+def change_of_metric(first: str, second: str, versions: Mapping[str, Version]) -> Change:
+    """Between two of its versions, by id."""
+    if same_code(first, second, versions) or first not in versions or second not in versions:
+        return Change.NONE_KNOWN
+    one = versions[first]
+    other = versions[second]
+    if not (one.third_party or other.third_party):
+        return Change.NONE_KNOWN if one.code == other.code else Change.POSSIBLE
+    files = [each.name for each in _differing(one, other) if each.kind == "file"]
+    reads_other_data = any(not name.endswith(".py") for name in files)
+    is_rewritten = one.code and other.code and one.code != other.code
+    return Change.EDIT if is_rewritten or reads_other_data else Change.POSSIBLE
 
 
 def editions(manifest: Manifest) -> dict[str, dict[str, str]]:

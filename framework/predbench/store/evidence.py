@@ -9,6 +9,7 @@ import numpy as np
 
 from ..contracts.signatures import agree
 from ..contracts.statuses import MISSING, OK
+from .editions import Change
 from .gathering import Stored
 
 RELATIVE_TOLERANCE = 1e-6  # the accuracy of a search for an optimum, or of an integral
@@ -26,9 +27,12 @@ class Evidence:
     compared: int = 0  # the most replications on which one witness agrees
     differing: set[int] = field(default_factory=set)  # rows of `new` that are not those of `old`
 
-    def confirms(self, metric: str, is_rewritten: bool) -> bool:
-        """A witness with one value throughout says little of a metric whose own code changed."""
-        is_witnessed = metric in self.varying or (metric in self.constant and not is_rewritten)
+    def confirms(self, metric: str, change: Change) -> bool:
+        """An edit, as of a cap, may show in no witness. One with a single value says little."""
+        if change is Change.EDIT:
+            return False
+        is_constant_enough = metric in self.constant and change is Change.NONE_KNOWN
+        is_witnessed = metric in self.varying or is_constant_enough
         return bool(self.same_data) and is_witnessed and metric not in self.refuted
 
 

@@ -12,6 +12,7 @@ from msgspec import Struct, field
 
 FORMAT = 2
 BUNDLED = "bundled"
+SOURCE = "the process"  # among a context's digests, that of what the process built
 MERGED = "merged"  # the home of a version that came from another folder
 
 
@@ -39,7 +40,7 @@ class Version(Struct, omit_defaults=True):
     definition: str  # the digest of the object itself; empty, if that is unknown
     dependencies: dict[str, Dependency]  # by title
     third_party: bool = True
-    code: str = ""  # the digest of a metric's own statements
+    code: str = ""  # the digest of a metric's own statements, and of the user's code that they name
     home: str = ""  # the digest of the run folder's path, when the dependencies' paths last held
     outdated: bool = False  # it behaves differently now, though no dependency shows why
     mixed: bool = False  # a dependency changed while its rows were being written
@@ -51,6 +52,12 @@ class Context(Struct):
     data: dict[str, str]  # named digests of the seed, the data files and the source of data
     process: str  # the ids of their versions
     task: str
+
+    def has_edited_data(self, later: Context, third_party: bool) -> bool:
+        """Whether a data file differs, or what the process built, if that is a third party's."""
+        shared = self.data.keys() & later.data.keys()
+        changed = {key for key in shared if self.data[key] != later.data[key]}
+        return bool(changed if third_party else changed - {SOURCE})
 
 
 class Block(Struct, omit_defaults=True):
