@@ -217,17 +217,22 @@ class Mixture:
             yield from each.without_added()
 
     def nodes(self, bend: ndarray, width: ndarray) -> Nodes:
+        return self.nodes_around([bend], width)
+
+    def nodes_around(self, bends: Sequence[ndarray], width: ndarray) -> Nodes:
+        """The same, with any number of bends in each row."""
         values = []
         weights = []
         for each in self.plain_components():
-            own = np.tile(each.shape.edges(), (len(bend), 1))
-            distances = (bend - each.mean)[:, None] + width[:, None] * _around_bend(width, each.sd)
+            own = np.tile(each.shape.edges(), (len(width), 1))
+            around = width[:, None] * _around_bend(width, each.sd)
+            distances = np.hstack([(bend - each.mean)[:, None] + around for bend in bends])
             further = distances / np.where(each.sd > 0, each.sd, 1)[:, None]
             edges = np.hstack([own, further.clip(own[0, 0], own[0, -1])])
             z, masses = _panels(each.shape, np.sort(edges))
             values.append(each.mean[:, None] + each.sd[:, None] * z)
             weights.append(each.share * masses)
-        return Outcomes(np.hstack(values), np.hstack(weights)).nodes(bend, width)
+        return Outcomes(np.hstack(values), np.hstack(weights)).nodes(bends[0], width)
 
     def standardised(self, origin: ndarray | float, unit: float) -> Mixture:
         return Mixture(

@@ -12,7 +12,7 @@ import predbench
 from ..data.layout import check_size
 from ..laws import Mixture, TestSet
 from ..models.convex.design import Design
-from ..models.convex.losses import secants
+from ..models.convex.losses import ConvexLoss, secants
 from ..models.convex.newton import FINEST_WIDTH, minimise_sum
 from ..models.working import WorkingModel
 
@@ -51,7 +51,11 @@ def least_expected_loss(model: WorkingModel, rows: TestSet, uniforms: ndarray) -
 
     def derivatives(eta: ndarray, width: float) -> tuple[ndarray, ndarray]:
         step = width or FINEST_WIDTH
-        nodes = law.nodes(eta, np.full(len(eta), step))
+        widths = np.full(len(eta), step)
+        if isinstance(law, Mixture):
+            nodes = law.nodes_around(_responses_on_kinks(model, eta), widths)
+        else:
+            nodes = law.nodes(eta, widths)
         centres = eta[nodes.rows]
         slopes, curvatures = secants(lambda at: model.loss(at, nodes.values), centres, step)
         return nodes.expected(slopes), nodes.expected(curvatures)
@@ -59,3 +63,9 @@ def least_expected_loss(model: WorkingModel, rows: TestSet, uniforms: ndarray) -
     start = np.linalg.lstsq(rows.X, rows.mean)[0] if model.response == "real" else None
     beta, _ = minimise_sum(Design(rows.X, reused=False), derivatives, unit, start)
     return beta
+
+
+def _responses_on_kinks(model: WorkingModel, eta: ndarray) -> list[ndarray]:
+    """For a loss of y − η: if y = η has a kink some way above η, the y so far below has it at η."""
+    kinks = model.bends(eta) if isinstance(model, ConvexLoss) else []
+    return [eta - (each - eta) for each in kinks] or [eta]

@@ -660,3 +660,42 @@ def test_a_fit_that_starts_from_the_search_is_the_plain_one(name):
     plain = select(FRAME, method="schedule", gamma=0, c=searched.alpha, **options)
     np.testing.assert_allclose((searched.mean - plain.mean) / plain.sd, 0, atol=1e-4)
     np.testing.assert_allclose(searched.sd, plain.sd, rtol=1e-4)
+
+
+def test_a_plugged_in_binary_loss_gets_the_prior_that_centres_its_intervals():
+    mine = model("mine", response="binary")(lambda eta, y: np.logaddexp(0, (1 - 2 * y) * eta))
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((100, 10))
+    y = 1.0 * (rng.logistic(size=100) < 2 * X[:, 0])
+    built_in = select(X, y, model="logistic")
+    np.testing.assert_allclose(
+        select(X, y, model=mine).mean, built_in.mean, atol=0.2 * built_in.sd.min()
+    )
+
+
+@pytest.mark.slow
+def test_safebayes_follows_the_units_of_the_response():
+    expectile = model("expectile")(lambda eta, y: np.abs(0.8 - (y < eta)) * (y - eta) ** 2)
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((40, 2))
+    y = X[:, 0] + rng.standard_normal(40)
+    expected = select(X, 100 * y, "safebayes", model=expectile).alpha / 100**2
+    assert select(X, 1e4 * y, "safebayes", model=expectile).alpha == pytest.approx(
+        expected, rel=0.1
+    )
+
+
+@pytest.mark.slow
+def test_pseudo_true_values_of_a_loss_whose_kinks_are_beside_the_response():
+    """Its slopes are −3 and 1 outside a band of ±1, so 3 P(e > b + 1) = P(e < b − 1)."""
+    calls = []
+
+    @model("band", kinks=lambda y: [y - 1, y + 1])
+    def band(eta, y):
+        calls.append(1)
+        return 3 * np.maximum(y - eta - 1, 0) + np.maximum(eta - y - 1, 0)
+
+    level = optimize.brentq(lambda b: 3 * stats.norm.sf(b + 1) - stats.norm.cdf(b - 1), -3, 3)
+    found = Linear(9, (1.0,), intercept=0.0).pseudo_true(band.build())
+    np.testing.assert_allclose(found, [level, 1], atol=1e-4)
+    assert len(calls) < 100  # nodes that miss the kinks leave Newton's method wandering

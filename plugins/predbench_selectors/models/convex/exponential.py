@@ -9,9 +9,8 @@ import numpy as np
 from numpy import ndarray
 lazy from scipy.stats.distributions import rv_frozen
 
-from ..fits import Estimate, Fit, Fits, Responses, Rows
+from ..fits import Fit, Fits, Responses, Rows
 from ..scores import Prediction
-from .firth import firth_estimate
 from .fits import ConvexFits
 from .model import ConvexModel
 from .one_sided import with_upper_tails_cut
@@ -74,16 +73,6 @@ class ExponentialFamily(ConvexModel):
 
 class _Fits(ConvexFits):
     loss: ExponentialFamily
-
-    def debiased(self) -> Estimate | None:
-        if self.has_minimiser and self.loss.response != "binary":
-            return None
-        found = firth_estimate(self.family.problem, self.family.anchor)
-        if found is None:
-            return None
-        beta, hessian = found
-        V = self.spectrum.V
-        return Estimate(V @ beta, V @ hessian @ V.T)
 
     def predictive(self, fit: Fit, X: ndarray, offset: ndarray | None) -> Prediction:
         prediction = fit.predict(X, offset)

@@ -142,14 +142,17 @@ class Family:
         largest = float(np.abs(self.problem.loss.varying(self.eta, self.problem.y)).max())
         return PRECISE / (math.sqrt(self.n) * (largest or 1.0))
 
+    @cached_property
+    def sharp_from(self) -> float:
+        return SHARP * self.problem.loss.natural_alpha(self.eta, self.problem.y)
+
     def propagate(self, weights: ndarray, start: Sites, tolerance: float = TOLERANCE) -> Posteriors:
         """A posterior for each row of weights, from that row of `start`."""
         is_laplace = weights.max(axis=1) >= self.laplace_from
         try:
             posteriors = self._by_sweeps(weights, is_laplace, start, tolerance)
         except NotConverged:  # as when the one row that held that start in place is left out
-            natural = self.problem.loss.natural_alpha(self.eta, self.problem.y)
-            is_sharp = (weights.max(axis=1) >= SHARP * natural) & (self.max_alpha == math.inf)
+            is_sharp = (weights.max(axis=1) >= self.sharp_from) & (self.max_alpha == math.inf)
             if start is self.start and not is_sharp.any():
                 raise
             is_laplace |= is_sharp

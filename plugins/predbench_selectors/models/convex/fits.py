@@ -12,11 +12,12 @@ import predbench
 
 from ...laws import TestSet
 from ...search import HUGE, Costly, Loss, minimise
-from ..fits import Bootstrap, Fit, Fits, Fold, Rows, TestLoss, at_each
+from ..fits import Bootstrap, Estimate, Fit, Fits, Fold, Rows, TestLoss, at_each
 from ..resampling import resample_counts
 from ..scores import Score, expected_loss, log_score
 from . import jumps, prefixes
 from .family import CAP_WITHOUT_MINIMISER, Family, Path
+from .firth import firth_estimate
 from .losses import ConvexLoss, NotConverged
 from .minimiser import Least, NoMinimiser, least_loss
 from .posterior import ConvexFit, Predict
@@ -186,12 +187,20 @@ class ConvexFits(Fits):
     def sequential(self, score: Score) -> Loss:
         """The first rows have no minimiser, so α has a cap."""
         path = self._new_path()
+        problem = self.family.problem
 
         def mean_scores(alphas: ndarray) -> ndarray:
             if alphas.max() >= HUGE:
                 raise predbench.InputError("the first rows have no posterior at alpha = inf")
-            path.at(alphas, START_TOLERANCE)
-            means, spreads = prefixes.predictions(self.family.problem, alphas, path.starts(alphas))
+            try:
+                path.at(alphas, START_TOLERANCE)
+                means, spreads = prefixes.predictions(problem, alphas, path.starts(alphas))
+            except NotConverged:
+                if alphas.max() < self.family.sharp_from:
+                    raise
+                if len(alphas) == 1:  # the loss has all but reached its limit at a smaller α
+                    return np.array([math.nan])
+                return np.concatenate([mean_scores(each) for each in alphas[:, None]])
             later = self._scores(score, means[:, 1:], spreads[:, 1:], slice(1, None))
             return later.sum(axis=1) / self.n
 
@@ -224,6 +233,18 @@ class ConvexFits(Fits):
         guess = min(len(scores) / np.sum(scores**2) if scores.any() else 1.0, self.max_alpha)
         low = min(self.span[0], guess) / BOOTSTRAP_REACH
         return Bootstrap(distances, (low, min(guess * BOOTSTRAP_REACH, self.max_alpha)), guess)
+
+    def debiased(self) -> Estimate | None:
+        response = self.loss.response
+        is_needed = response == "binary" or (response == "count" and not self.has_minimiser)
+        if not is_needed or self.family.has_kinks:
+            return None
+        found = firth_estimate(self.family.problem, self.family.anchor)
+        if found is None:
+            return None
+        beta, hessian = found
+        V = self.spectrum.V
+        return Estimate(V @ beta, V @ hessian @ V.T)
 
     def reach_of_jumps(self, coefficients: ndarray, z: float) -> ndarray | None:
         if not (self.family.has_kinks and jumps.has_many_ties(self.y)):
