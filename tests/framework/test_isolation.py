@@ -1,4 +1,4 @@
-"""No method or metric changes what another one sees, whatever form a task's data has."""
+"""No method's evaluation changes what another sees, whatever form a task's data has."""
 
 import threading
 from dataclasses import dataclass
@@ -91,7 +91,7 @@ class Truth:
         (pd.Series, lambda truth: truth),
     ],
 )
-def test_a_metric_may_work_in_place(holding, mu):
+def test_a_metric_that_works_in_place_harms_no_other_method(holding, mu):
     def draw(rng):
         return {"x": rng.normal(size=5), "truth": holding(rng.normal(size=5))}
 
@@ -103,10 +103,17 @@ def test_a_metric_may_work_in_place(holding, mu):
         error -= fit
         return float(np.sum(error**2))
 
-    def on_the_fit(fit, data):
-        fit -= np.asarray(mu(data["truth"]))
-        return float(np.sum(fit**2))
-
     methods = [predbench.Method(name, "means", lambda x: x / 2) for name in "ab"]
-    expected = scores(draw, [plainly] * 3, *methods)
-    assert scores(draw, [on_the_truth, on_the_fit, plainly], *methods) == expected
+    assert scores(draw, [on_the_truth], *methods) == scores(draw, [plainly], *methods)
+
+
+def test_a_truth_that_the_process_keeps_is_put_back():
+    mu = np.arange(5.0)
+
+    def on_the_truth(fit, data):
+        data["mu"] -= fit
+        return float(data["mu"].sum())
+
+    method = predbench.Method("ones", "means", lambda x: np.ones(5))
+    (found,) = scores(lambda rng: {"x": np.zeros(5), "mu": mu}, [on_the_truth], method)
+    assert found == [[5]] * REPLICATIONS

@@ -31,8 +31,7 @@ class Metric:
         name: What scenarios call it.
         task: The name of its task.
         score: `score(fit, data)`, NaN where it is undefined. The first line of its docstring is
-            shown in lists and reports. It may write to the arrays and frames that either holds.
-            All else in them is shared with other metrics, and must be left as it is.
+            shown in lists and reports. A fit's metrics all get the same two objects.
         direction: Which way is better: `lower`, `higher`, `target` or `descriptive`.
         target: The best mean, if the direction is `target`.
         ends: Two values that are results of their own. The metric is then summarised by their

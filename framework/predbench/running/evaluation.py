@@ -4,6 +4,7 @@ import errno
 import json
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from ..contracts.streams import DATA, Stream
 from ..contracts.task import Bounded, Metric, Task
 from ..store.rows import Row
 from .programs import last_complaint
-from .replicate import Replicate, Scoring
+from .replicate import Replicate
 
 BATCH = 32  # batches never cross a multiple of this, so they do not depend on the schedule
 BATCH_BYTES = 1 << 26  # of the inputs that one batch holds
@@ -55,9 +56,12 @@ class Evaluator:
 
     def draw(self, replication: int) -> Replicate:
         clock.begin(DRAWING, replication)
+        return Replicate(self.task, partial(self._dataset, replication))
+
+    def _dataset(self, replication: int) -> Any:
         if self.fixed is not None:
-            return Replicate(self.task, self.fixed[replication])
-        return Replicate(self.task, self.task.draw(self.source, self.data_stream(replication)))
+            return self.fixed[replication]
+        return self.task.draw(self.source, self.data_stream(replication))
 
     def rng(self, entrant: int, replication: int) -> np.random.Generator | None:
         stream = self.streams[entrant]
@@ -88,7 +92,12 @@ class Evaluator:
         if not replicate.intact():
             raise RuntimeError("the method changed its inputs")
         fit = task.accept(output, data, method)
-        scores, remark = self._scores(_of_a_fit, replicate, fit)
+        try:
+            scores = _numbers([metric.score(fit, data) for metric in self.metrics])
+            remark = ""
+        except (Exception, SystemExit) as error:
+            scores, remark = self._singly(lambda metric: metric.score(fit, data), error)
+        replicate.renew_if_changed()
         if replication >= PROBES:
             return Row(entrant, replication, OK, remark, seconds, scores)
         detail = task.detail(fit, data) if replication == 0 else None
@@ -96,25 +105,19 @@ class Evaluator:
         return Row(entrant, replication, OK, remark, seconds, scores, text, fit=self._sign(fit))
 
     def _reference(self, entrant: int, replication: int, replicate: Replicate) -> Row:
-        scores, remark = self._scores(self._of_the_reference, replicate, None)
-        return Row(entrant, replication, OK, remark, scores=scores)
-
-    def _of_the_reference(self, metrics: Sequence[Metric], _: None, data: Any) -> Sequence[Any]:
-        return self.task.reference(data, metrics)
-
-    def _scores(
-        self, scoring: Scoring, replicate: Replicate, fit: Any
-    ) -> tuple[list[float | Bounded], str]:
-        """With, as JSON, the errors of the metrics that raise."""
+        reference = partial(self.task.reference, replicate.data)
         try:
-            return _numbers(replicate.scores(scoring, self.metrics, fit)), ""
+            scores = _numbers(reference(self.metrics))
+            remark = ""
         except (Exception, SystemExit) as error:
-            return self._singly(lambda metric: replicate.scores(scoring, [metric], fit)[0], error)
+            scores, remark = self._singly(lambda metric: reference([metric])[0], error)
+        replicate.renew_if_changed()
+        return Row(entrant, replication, OK, remark, scores=scores)
 
     def _singly(
         self, score: Callable[[Metric], Any], first_error: BaseException
     ) -> tuple[list[float | Bounded], str]:
-        """The same, after an error: each metric by itself."""
+        """After an error: each metric by itself, and as JSON the errors of those that raise."""
         if not self.forgiving or not _is_metrics_fault(first_error):
             raise first_error
         scores = []
@@ -219,10 +222,6 @@ def _is_metrics_fault(error: BaseException) -> bool:
     if isinstance(error, OSError):
         return error.errno not in DISK_FULL
     return not isinstance(error, Invalid | MethodError)
-
-
-def _of_a_fit(metrics: Sequence[Metric], fit: Any, data: Any) -> list[Any]:
-    return [metric.score(fit, data) for metric in metrics]
 
 
 def _numbers(scores: Sequence[Any]) -> list[float | Bounded]:

@@ -1,10 +1,10 @@
-"""One replication's data, guarded so that no method or metric changes what another one sees."""
+"""One replication's data, guarded so that no method's evaluation changes what another sees."""
 
 import copy
 import io
+import math
 import pickle
-import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from types import FunctionType, ModuleType
 from typing import Any
@@ -12,26 +12,29 @@ from typing import Any
 import numpy as np
 
 from ..contracts.errors import InputError
-from ..contracts.task import Metric, Task
+from ..contracts.task import Task
 
-Scoring = Callable[[Sequence[Metric], Any, Any], Sequence[Any]]  # of metrics, a fit and the data
-
-DATA_LEVELS = 2  # of containers and attributes, down to which a metric finds arrays read-only
+DATA_LEVELS = 2  # of containers and attributes, down to which the data's numbers are watched
+MOST_WATCHED = 10_000  # entries of an array, or rows of a frame; of more, an even sample is
 PROTOCOL = 4  # of pickle: the last in which a copy of a read-only array can be written to
-WRITING_REFUSED = re.compile(r"read-?only|not writ")  # as NumPy, Cython and numba word it
 
 
 class Replicate:
-    """Methods get read-only arrays, and copies of all else."""
+    """Methods get read-only arrays, and copies of all else. `draw` always gives the same data."""
 
-    def __init__(self, task: Task, data: Any) -> None:
+    def __init__(self, task: Task, draw: Callable[[], Any]) -> None:
+        self.task = task
+        self.draw = draw
+        self._take(draw())
+
+    def _take(self, data: Any) -> None:
         self.data = data
-        self.inputs = task.inputs(self.data)
+        self.inputs = self.task.inputs(data)
         self.arrays = [each for each in self.inputs if _can_be_locked(each)]
         for each in self.arrays:
             each.flags.writeable = False
         self.pristine = [(each.shape, each.tobytes()) for each in self.arrays]
-        self.numbers = _arrays_and_frames([data], DATA_LEVELS)
+        self.watched = [(each, _sample(each)) for each in _writable_numbers([data], DATA_LEVELS)]
 
     def lent(self) -> tuple[Any, ...]:
         """The inputs for one call."""
@@ -44,23 +47,17 @@ class Replicate:
                 return False
         return True
 
-    def scores(self, scoring: Scoring, metrics: Sequence[Metric], fit: Any) -> Sequence[Any]:
-        """If a metric works in place on the data or the fit, each gets its own copy."""
-        held = self.numbers + _arrays_and_frames([fit], 1)
-        arrays = [each for each in held if isinstance(each, np.ndarray)]
-        locked = [each for each in arrays if each.flags.writeable]
-        for each in locked:
-            each.flags.writeable = False
-        try:
-            if len(arrays) == len(held):
-                return scoring(metrics, fit, self.data)
-            return [scoring([x], *_with_own_frames((fit, self.data), held))[0] for x in metrics]
-        except Exception as error:
-            if not WRITING_REFUSED.search(str(error)):
-                raise
-        finally:
-            _unlock(locked)
-        return [scoring([metric], *_copied((fit, self.data)))[0] for metric in metrics]
+    def renew_if_changed(self) -> None:
+        """For the next method, if a metric has worked in place on an array or a frame of the data.
+
+        What changed may belong to the process, so it is put back before the data is drawn again.
+        """
+        changed = [(each, kept) for each, kept in self.watched if not _is_as_kept(each, kept)]
+        for each, kept in changed:
+            if isinstance(each, np.ndarray) and each.size == kept.size:
+                each.flat = kept
+        if changed:
+            self._take(self.draw())
 
 
 def named_inputs(task: Task, inputs: tuple[Any, ...]) -> dict[str, Any]:
@@ -89,14 +86,18 @@ def _holds(array: np.ndarray, content: bytes) -> bool:
     return array.tobytes() == content
 
 
-def _arrays_and_frames(values: Iterable[Any], levels: int) -> list[Any]:
-    """Among the values, and so many levels within them. A frame's column counts as a frame."""
+def _writable_numbers(values: Iterable[Any], levels: int) -> list[Any]:
+    """The arrays, frames and columns among the values, and so many levels within them."""
     found = []
     for value in values:
-        if isinstance(value, np.ndarray) or hasattr(type(value), "iloc"):
+        if isinstance(value, np.ndarray):
+            is_frozen = value.flags.owndata and not value.flags.writeable
+            if _can_be_locked(value) and not is_frozen:
+                found.append(value)
+        elif hasattr(type(value), "iloc"):
             found.append(value)
         elif levels:
-            found += _arrays_and_frames(_members(value), levels - 1)
+            found += _writable_numbers(_members(value), levels - 1)
     return found
 
 
@@ -107,27 +108,29 @@ def _members(value: Any) -> Iterable[Any]:
         return ()
     if isinstance(value, list | tuple):
         return value
-    if slots := getattr(value, "__slots__", None):
-        return [getattr(value, name, None) for name in slots]
-    return getattr(value, "__dict__", {}).values()
+    with suppress(AttributeError):  # asking in the usual way could run a user's `__getattr__`
+        if slots := getattr(type(value), "__slots__", ()):
+            return [object.__getattribute__(value, name) for name in slots]
+        return object.__getattribute__(value, "__dict__").values()
+    return ()
 
 
-def _unlock(arrays: list[np.ndarray]) -> None:
-    """A view can be unlocked only after its base, and not at all if that is a method's input."""
-    for each in sorted(arrays, key=lambda array: array.base is not None):
-        with suppress(ValueError):
-            each.flags.writeable = True
+def _sample(numbers: Any) -> Any:
+    """A copy of an array's entries, or of a frame's rows."""
+    if isinstance(numbers, np.ndarray):
+        return np.asarray(numbers).flat[:: math.ceil(numbers.size / MOST_WATCHED) or 1]
+    return numbers.iloc[:: math.ceil(len(numbers) / MOST_WATCHED) or 1].copy()
 
 
-def _with_own_frames(value: Any, held: list[Any]) -> Any:
-    """It is cheap: arrays are shared, and pandas copies a frame's numbers only on writing."""
-    ready = {id(x): x if isinstance(x, np.ndarray) else x.copy(deep=False) for x in held}
-    return _copied(value, ready)
+def _is_as_kept(numbers: Any, kept: Any) -> bool:
+    if isinstance(numbers, np.ndarray):
+        return _sample(numbers).tobytes() == kept.tobytes()
+    return _sample(numbers).equals(kept)
 
 
-def _copied(value: Any, ready: dict[int, Any] | None = None) -> Any:
+def _copied(value: Any) -> Any:
     try:
-        return copy.deepcopy(value, ready)
+        return copy.deepcopy(value)
     except TypeError, RuntimeError:
         return _copied_in_part(value)
 

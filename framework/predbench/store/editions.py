@@ -56,7 +56,8 @@ def change_of_metric(first: str, second: str, versions: Mapping[str, Version]) -
         return Change.NONE_KNOWN if one.code == other.code else Change.POSSIBLE
     files = [each.name for each in _differing(one, other) if each.kind == "file"]
     reads_other_data = any(not name.endswith(".py") for name in files)
-    is_rewritten = one.code and other.code and one.code != other.code
+    pythons = {each.code.rpartition(":")[0] for each in (one, other)}
+    is_rewritten = one.code != other.code and len(pythons) == 1 and "" not in pythons
     return Change.EDIT if is_rewritten or reads_other_data else Change.POSSIBLE
 
 
