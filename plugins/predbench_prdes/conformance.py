@@ -20,8 +20,6 @@ JUMP_HEIGHT = 1e-4  # across which the log density moves by more than this share
 JUMP_TOLERANCE = 1e-12  # of that refinement
 JUMP_FUTURES = np.array([-2.7, 0.0, 0.6, 1.9])  # the y that are watched, in standard deviations
 LOWEST_LOG = -1e6  # stands for −∞, where a density vanishes
-MASS_STEP = 0.5  # in x; over a marginal with unit noise, the sum is then exact to rounding
-MOST_MASS = 1.01  # times what is declared
 
 
 def problems() -> st.SearchStrategy[Problem]:
@@ -85,20 +83,6 @@ def _shortcut_agrees(trial: Trial) -> None:
         )
 
 
-def _slabs_hold_their_mass(trial: Trial) -> None:
-    """A heavy tail may hold some of a slab's mass far out, so only an excess shows a fault."""
-    rule = trial.fit.rule
-    if isinstance(rule, BayesRule):
-        prior = rule.prior
-        x = np.arange(-prior.reach - SCAN_MARGIN, prior.reach + SCAN_MARGIN, MASS_STEP)
-        found = MASS_STEP * np.exp(prior.log_slabs(x, 1.0)).sum()
-        declared = sum(each.mass for each in prior.slabs)
-        assert found <= MOST_MASS * declared, (
-            f"the slabs declare the mass {declared:.3g}, but their marginals hold {found:.3g} or"
-            " more; multiply each by its mass, and set `symmetric = False` if it is not"
-        )
-
-
 def _above_the_bound(trial: Trial) -> None:
     risk = l0_risk(trial.fit, trial.data)
     bound = trial.data.lower_bound
@@ -112,6 +96,5 @@ PROPERTIES = (
     Property("declares its jumps in x", _no_hidden_jump, 0.5),
     Property("has a KL risk that is even and not negative", _risk_is_sound, 0.5),
     Property("has the same risk from its prior as from its density", _shortcut_agrees, 0.15),
-    Property("has slabs with no more mass than they declare", _slabs_hold_their_mass, 0.15),
     Property("does not beat the minimax lower bound", _above_the_bound, 0.2),
 )

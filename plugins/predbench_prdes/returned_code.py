@@ -13,6 +13,8 @@ POOLING_TOLERANCE = 1e-6
 # Entries that are computed again alone, as shares of the way through a table. They are irregular,
 # so that no symmetry puts all of them where pooling makes no difference.
 SPOTS = (0.02, 0.57, 0.99)
+UNDERFLOW = (-750, -690)  # the log of a density that is about to round to zero
+UNDERFLOWS = "{} underflows to -inf in its tails; compute it in logs"
 
 
 class _Declined(Skip, MethodError):

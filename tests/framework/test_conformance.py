@@ -88,7 +88,7 @@ def unweighted(eta, r): return Prior(1 - eta, Unweighted(eta))
         ("peeks", "does not depend on the batch"),
         ("heavy", "integrates to 1.2"),
         ("negative-risk", "integrates to 148.4"),  # only too much mass can make a KL risk negative
-        ("unweighted", "declare the mass 0.01, but their marginals hold 1 or more"),
+        ("unweighted", "declares the mass 0.01, but its marginal holds 1 or more"),
         ("lopsided", "not even"),
         ("jumps", "undeclared jump at x = -?2;"),
     ],

@@ -81,7 +81,7 @@ class BayesRule(Rule):
 
     def _mean_log_marginal(self, low: float, high: float, s: float) -> GaussianAverage:
         def function(x: ndarray) -> ndarray:
-            return self._share_in_use(x, s) * self.prior.log_marginal(x, s)
+            return self._share_in_use(x, s) * self.prior.checked_log_marginal(x, s)
 
         return GaussianAverage(function, low, high, s, self.jumps)
 

@@ -17,7 +17,7 @@ from predbench import Bounded, Invalid
 from ..arrays import chunks
 from ..densities import Density
 from ..gaussian import SIGMAS, log_normal, normal_kernel
-from ..returned_code import log_density_values, require_pointwise
+from ..returned_code import UNDERFLOW, UNDERFLOWS, log_density_values, require_pointwise
 from ..setting import Setting
 from .panels import ROUNDING, refine, spaced
 from .risk_curve import Rule, Table
@@ -31,7 +31,6 @@ SPAN_IN_SDS = 100  # so many of the future's standard deviations: its size is sp
 PROBES = 24  # values of x, and of y, in the table on which pooling is looked for
 ODD_SHIFT = 0.1  # keeps trial points off zero and off round numbers, where rules are special
 EVEN_TOLERANCE = 1e-11
-UNDERFLOW = (-750, -690)  # the log of a density that is about to round to zero
 SMALL_LOSS = 1e-6  # below this, rounding in the log density would show in the eighth digit
 MASS_ROUNDING = 4e-15  # a smaller shortfall in a density's mass is only rounding
 
@@ -93,7 +92,7 @@ class DensityRule(Rule):
         if rows.min(initial=0) > -np.inf:
             return rows
         if UNDERFLOW[0] < rows[rows > -np.inf].min(initial=0) < UNDERFLOW[1]:
-            raise Invalid("the log density underflows to -inf in its tails; compute it in logs")
+            raise Invalid(UNDERFLOWS.format("the log density"))
         raise _Vanishes
 
     @cached_property

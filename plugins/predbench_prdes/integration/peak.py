@@ -78,7 +78,7 @@ def _highest(rule: Rule, low: float, high: float) -> Peak:
     if risks.max() == math.inf:
         return Peak(math.inf, 0.0, abs(thetas[risks.argmax()]), 0.0, thetas, risks)
     if np.ptp(risks) <= 2 * errors.max() + FLAT:
-        return Peak(risks.max(), errors.max(), np.abs(thetas).min(), 0.0, thetas, risks)
+        return Peak(risks.max(), errors.max(), abs(min(max(low, 0.0), high)), 0.0, thetas, risks)
 
     step = thetas[1] - thetas[0]
     centres = thetas[_candidates(risks)]

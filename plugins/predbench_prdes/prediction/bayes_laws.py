@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 from numpy import ndarray
 
-from ..arrays import Places, Real, chunks
+from ..arrays import Places, Real, at, chunks
 from ..gaussian import SIGMAS, log_normal
 from ..integration.smooth_tabulation import LEAST_SMOOTH_R, tabulate_smooth
 from ..integration.tabulation import Tabulated
@@ -46,6 +46,9 @@ class BayesLaws(IntegratedLaws):
         if len(self) and any(type(each) not in TESTED_SLABS for each in self.prior.slabs):
             points = np.linspace(self.observed.x.min() - 1, self.observed.x.max() + SIGMAS)
             require_pointwise("the prior's marginal", partial(self.prior.log_slabs, s=1.0), points)
+            x, s, _ = self.observed
+            furthest = np.argmax(x**2 / s, keepdims=True)
+            self.prior.checked_log_marginal(x[furthest], at(s, furthest))
             super().require_valid()
 
     def log_marginals(self) -> ndarray:

@@ -8,8 +8,11 @@ from typing import Protocol
 import numpy as np
 from numpy import ndarray
 
+from predbench import Invalid
+
 from ..arrays import Places, at, chunks
 from ..integration.tabulation import MASS_TOLERANCE, Columns, Tabulated, tabulate, tabulate_alone
+from ..returned_code import UNDERFLOW, UNDERFLOWS
 from .observed import Observed
 
 # A law's modes usually lie between 0 and x, so that is how far its table reaches, within these
@@ -24,6 +27,7 @@ LOSS_SDS = 7  # of Y around θ, over which a loss is integrated; the rest adds 1
 FIRST_LOSS_STEP = 0.5  # in those standard deviations
 LOSS_GAP = 1e-6  # between two steps' sums, which is about the error of the coarser
 MAX_HALVINGS = 6  # only a kink needs them all
+EDGE_HALVINGS = 40  # which find where a density vanishes
 
 
 class Laws(Protocol):
@@ -147,7 +151,25 @@ class IntegratedLaws(ABC):
         everywhere = np.arange(len(self))
         for part in self.parts(1):
             losses[part] = -self._mean_log_densities(everywhere[part], theta[part])
+        if losses.max(initial=0) == math.inf:
+            place = losses.argmax(keepdims=True)
+            self._require_true_zero(place, theta[place])
         return losses - np.log(2 * math.pi * math.e * t) / 2
+
+    def _require_true_zero(self, place: ndarray, theta: ndarray) -> None:
+        """A density that vanishes near θ may have an end, but must not just have underflowed."""
+        _, s, r = self.observed.at(place)
+        ((_, table),) = self._tables(place)
+        inside = table.quantiles(np.full((1, 1), 0.5)) * np.sqrt(s)
+        outside = theta + np.sign(theta - inside) * LOSS_SDS * np.sqrt(r * s)
+        for _ in range(EDGE_HALVINGS):
+            middle = (inside + outside) / 2
+            if self.log_density_at(middle, place).item() > -math.inf:
+                inside = middle
+            else:
+                outside = middle
+        if UNDERFLOW[0] < self.log_density_at(inside, place).item() < UNDERFLOW[1]:
+            raise Invalid(UNDERFLOWS.format("the log density"))
 
     def _mean_log_densities(self, places: ndarray, theta: ndarray) -> ndarray:
         """E log p(Y | x), by the trapezoid rule, whose step is halved for those that need it."""

@@ -31,7 +31,7 @@ class Normals(Slab):
         self.mass = float(self.weights.sum())
         self.mass_at_zero = float(self.weights @ ((self.means == 0) & (self.variances == 0)))
         self.reach = float(np.abs(self.means).max(initial=0))
-        self.symmetric = not self.reach
+        self.symmetric = not self.reach or self._is_its_own_mirror()
         # One row, if they are all equal, saves taking the same logs for each component.
         self._variance_rows = self.variances[:, None]
         if np.all(self.variances == self.variances[:1]):
@@ -39,6 +39,12 @@ class Normals(Slab):
 
     def __repr__(self) -> str:
         return f"Normals({self.weights}, {self.means}, {self.variances})"
+
+    def _is_its_own_mirror(self) -> bool:
+        if self.means.min() != -self.means.max():
+            return False
+        components = sorted(zip(self.means, self.variances, self.weights, strict=True))
+        return components == sorted(zip(-self.means, self.variances, self.weights, strict=True))
 
     def _terms(self, x: ndarray, s: Real) -> ndarray:
         """log weight + log N(x; mean, s + variance), with a row for each component."""

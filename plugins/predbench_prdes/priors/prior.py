@@ -10,10 +10,14 @@ from numpy import ndarray
 from predbench import Invalid
 
 from ..arrays import Real, at, equal_groups
-from ..gaussian import log_add, log_normal, scaled_exp
-from ..returned_code import evaluated
+from ..gaussian import SIGMAS, log_add, log_normal, scaled_exp
+from ..returned_code import UNDERFLOW, UNDERFLOWS, evaluated
 
 MASS_TOLERANCE = 1e-9
+MASS_STEP = 0.5  # in x; over a marginal with unit noise, the sum is then exact to rounding
+MASS_REACH = 1000.0  # the furthest x in that sum
+TESTED_PACKAGE = __name__.rpartition(".")[0]  # its slabs need no check at each use
+MOST_MASS = 1.01  # times what a slab declares
 # A posterior mean comes from log mₛ at four points around x, this many standard deviations apart.
 # Rounding and truncation then each add about 1e-10.
 DIFFERENCE_STEP = 1e-3
@@ -111,6 +115,17 @@ def _log_marginal(slab: Slab, x: Real, s: Real) -> ndarray:
     return found.reshape(np.shape(x))
 
 
+def _require_declared_mass(slab: Slab) -> None:
+    """A heavy tail may hold some of the mass far out, so only an excess shows a fault."""
+    end = min(slab.reach, MASS_REACH) + SIGMAS
+    found = MASS_STEP * np.exp(_log_marginal(slab, np.arange(-end, end, MASS_STEP), 1.0)).sum()
+    if found > MOST_MASS * slab.mass:
+        raise Invalid(
+            f"a slab declares the mass {slab.mass:.3g}, but its marginal holds {found:.3g} or more;"
+            " multiply it by its mass, and set `symmetric = False` if it is not"
+        )
+
+
 class Prior:
     """A prior on one mean. A method that returns one gets its Bayes predictive density.
 
@@ -131,6 +146,9 @@ class Prior:
             raise Invalid(f"the prior has mass {self.mass:.10g}, not 1")
         if not math.isfinite(self.reach):
             raise Invalid(f"a slab's reach must be finite, not {self.reach}")
+        for each in slabs:
+            if not type(each).__module__.startswith(TESTED_PACKAGE):
+                _require_declared_mass(each)
 
     def __repr__(self) -> str:
         return f"Prior({self.spike:.6g}, {', '.join(map(repr, self.slabs))})"
@@ -157,6 +175,15 @@ class Prior:
     def log_marginal(self, x: Real, s: Real) -> ndarray:
         """log mₛ(x): the whole prior, convolved with N(0, s), at `x`."""
         return log_add(self.log_slabs(x, s), self.log_spike(x, s))
+
+    def checked_log_marginal(self, x: Real, s: Real) -> ndarray:
+        """The same at `x` and `s`, but `Invalid` if a slab underflows where it could count."""
+        parts = [_log_marginal(each, x, s) for each in self.slabs]
+        total = log_add(reduce(log_add, parts), self.log_spike(x, s))
+        for slab, part in zip(self.slabs, parts, strict=True):
+            if slab.mass and np.any((part == -np.inf) & (total < UNDERFLOW[1])):
+                raise Invalid(UNDERFLOWS.format("a slab's log marginal"))
+        return total
 
     def posterior_mean(self, x: ndarray, s: Real = 1.0) -> ndarray:
         """E(θ | x).
