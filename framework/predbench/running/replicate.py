@@ -5,8 +5,8 @@ import io
 import math
 import pickle
 from collections.abc import Callable, Iterable
-from contextlib import suppress
-from types import FunctionType, ModuleType
+from functools import cache
+from types import FunctionType, ModuleType, NoneType
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from ..contracts.task import Task
 
 DATA_LEVELS = 2  # of containers and attributes, down to which the data's numbers are watched
 MOST_WATCHED = 10_000  # entries of an array, or rows of a frame; of more, an even sample is
+WITHOUT_DATA = (NoneType, int, float, str, FunctionType)
 PROTOCOL = 4  # of pickle: the last in which a copy of a read-only array can be written to
 
 
@@ -90,13 +91,14 @@ def _writable_numbers(values: Iterable[Any], levels: int) -> list[Any]:
     """The arrays, frames and columns among the values, and so many levels within them."""
     found = []
     for value in values:
+        kind: type = type(value)
         if isinstance(value, np.ndarray):
             is_frozen = value.flags.owndata and not value.flags.writeable
             if _can_be_locked(value) and not is_frozen:
                 found.append(value)
-        elif hasattr(type(value), "iloc"):
+        elif _is_a_frame(kind):
             found.append(value)
-        elif levels:
+        elif levels and not isinstance(value, WITHOUT_DATA):
             found += _writable_numbers(_members(value), levels - 1)
     return found
 
@@ -108,11 +110,23 @@ def _members(value: Any) -> Iterable[Any]:
         return ()
     if isinstance(value, list | tuple):
         return value
-    with suppress(AttributeError):  # asking in the usual way could run a user's `__getattr__`
-        if slots := getattr(type(value), "__slots__", ()):
+    kind: type = type(value)
+    try:  # asking in the usual way could run a user's `__getattr__`
+        if slots := _slots(kind):
             return [object.__getattribute__(value, name) for name in slots]
         return object.__getattribute__(value, "__dict__").values()
-    return ()
+    except AttributeError:
+        return ()
+
+
+@cache
+def _is_a_frame(kind: type) -> bool:
+    return hasattr(kind, "iloc")
+
+
+@cache
+def _slots(kind: type) -> Iterable[str]:
+    return getattr(kind, "__slots__", ())
 
 
 def _sample(numbers: Any) -> Any:
