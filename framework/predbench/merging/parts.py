@@ -139,9 +139,11 @@ def _obstacle(first: Part, second: Part, versions: Mapping[str, Version]) -> str
 def _obstacle_apart(first: Part, second: Part, versions: Mapping[str, Version]) -> str:
     """For two that have no case in common, though each may have one with a third."""
     for name in first.metrics.keys() & second.metrics.keys():
-        change = change_of_metric(first.metrics[name], second.metrics[name], versions)
-        if change is Change.EDIT:
+        ids = (first.metrics[name], second.metrics[name])
+        if change_of_metric(*ids, versions) is Change.EDIT:
             return EDITED.format(name)
+        if len({versions[each].code for each in ids if each in versions}) > 1:
+            return f"they have no case in common, which could show that {name} is scored alike"
     return ""
 
 
