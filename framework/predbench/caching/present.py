@@ -19,6 +19,7 @@ from .uses import LISTING, Stamp, stamp_of
 EVALUATION = "predbench's evaluation code"
 # The only parts of the core that a stored value depends on.
 _EVALUATION_FILES = (
+    "contracts/copies.py",
     "contracts/streams.py",
     "contracts/method.py",
     "running/evaluation.py",

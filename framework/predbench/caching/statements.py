@@ -14,6 +14,7 @@ from .definitions import codes_in, define, resolved
 from .packages import SOURCE, Packages
 
 IsUsers = Callable[[str], bool]  # of a module's name
+BY_VALUE = {*dis.hasconst, *dis.hasname}  # steps whose argument is only a place in a table
 
 
 def statements(function: object, packages: Packages) -> str:
@@ -78,7 +79,7 @@ def _own_text(function: FunctionType) -> str:
     """Without its docstring, its comments and its variables' names."""
     steps = []
     for each in _instructions(function):
-        argument = each.argval if each.opcode in (*dis.hasconst, *dis.hasname) else each.arg
+        argument = each.argval if each.opcode in BY_VALUE else each.arg
         if isinstance(argument, frozenset):
             argument = sorted(map(repr, argument))
         steps.append((each.opname, None if isinstance(argument, CodeType) else argument))

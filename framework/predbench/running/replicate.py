@@ -1,9 +1,7 @@
 """One replication's data, guarded so that no method's evaluation changes what another sees."""
 
 import copy
-import io
 import math
-import pickle
 from collections.abc import Callable, Iterable
 from functools import cache
 from types import FunctionType, ModuleType, NoneType
@@ -11,12 +9,13 @@ from typing import Any
 
 import numpy as np
 
+from ..contracts.copies import copy_maker
 from ..contracts.errors import InputError
 from ..contracts.task import Task
 
 DATA_LEVELS = 2  # of containers and attributes, down to which the data's numbers are watched
 MOST_WATCHED = 10_000  # entries of an array, or rows of a frame; of more, an even sample is
-WITHOUT_DATA = (NoneType, int, float, str, FunctionType)
+WITHOUT_DATA = (NoneType, int, float, str, FunctionType)  # so not worth looking into
 PROTOCOL = 4  # of pickle: the last in which a copy of a read-only array can be written to
 
 
@@ -146,34 +145,15 @@ def _copied(value: Any) -> Any:
     try:
         return copy.deepcopy(value)
     except TypeError, RuntimeError:
-        return _copied_in_part(value)
+        return copy_maker(value, _has_no_copy, protocol=PROTOCOL)()
 
 
-def _copied_in_part(value: Any) -> Any:
-    """Its parts that have no copy, such as a lock or an open file, are shared."""
-    shared: list[object] = []
-
-    class Pickler(pickle.Pickler):
-        def persistent_id(self, obj: object) -> int | None:
-            if _has_a_copy(obj):
-                return None
-            shared.append(obj)
-            return len(shared) - 1
-
-    class Unpickler(pickle.Unpickler):
-        def persistent_load(self, place: int) -> object:
-            return shared[place]
-
-    stream = io.BytesIO()
-    Pickler(stream, PROTOCOL).dump(value)
-    return Unpickler(io.BytesIO(stream.getvalue())).load()
-
-
-def _has_a_copy(obj: object) -> bool:
+def _has_no_copy(obj: object) -> bool:
+    """As with a lock or an open file."""
     if isinstance(obj, type | FunctionType | ModuleType):
-        return False
+        return True
     try:
         obj.__reduce_ex__(PROTOCOL)
     except Exception:
-        return False
-    return True
+        return True
+    return False

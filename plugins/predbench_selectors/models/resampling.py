@@ -37,17 +37,10 @@ def resample_counts(n: int, resamples: int, rng: np.random.Generator) -> Iterato
 
 
 @compiled
-def _clear(tally: ndarray) -> None:
-    """Just before it is counted in, which also brings it into the cache."""
-    for i in range(len(tally)):
-        tally[i] = 0
-
-
-@compiled
 def _count(uniforms: ndarray, counts: ndarray) -> None:
     resamples, n = counts.shape
     for b in range(resamples):
-        _clear(counts[b])
+        counts[b] = 0
         for i in range(n):
             counts[b, np.uint32(uniforms[b, i] * n)] += 1
 
@@ -64,7 +57,7 @@ def _count_from_state(state: ndarray, length_of_n: int, counts: ndarray) -> None
     kept = np.uint64(64) - dropped
     for resample in range(len(counts)):
         tally = counts[resample]
-        _clear(tally)
+        tally[:] = 0  # only now, which also brings it into the cache
         for _ in range(len(tally)):
             bits = a + b + counter
             counter += np.uint64(1)

@@ -19,7 +19,7 @@ from .simulated import Simulated
 
 INFINITE = "the counts' mean is infinite, so there are no pseudo-true coefficients"
 LARGEST_LOG_FACTOR = 25.0  # beyond it, a slope is ½ but for rounding
-SHORT_OF_THE_END = 1e-9
+SHORT_OF_THE_END = 1e-9  # in log t; at the end itself, a slope is −∞
 
 
 def closed_form(process: Simulated) -> ndarray | None:
